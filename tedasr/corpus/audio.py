@@ -1,0 +1,60 @@
+"""Audio of any rate and channel count, as mono samples at one rate."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import soundfile
+import soxr
+
+from tedasr.corpus.types import Recording, Utterance
+from tedasr.errors import InputError
+
+SAMPLE_RATE = 16_000
+AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
+
+
+def describe(path: Path, root: Path) -> Recording:
+    """Read the header of an audio file in or below the folder `root`."""
+    with _opened(path) as file:
+        if not file.frames:
+            raise InputError(f"{path} holds no audio. Replace or remove it.")
+        name = path.relative_to(root).with_suffix("").as_posix()
+        return Recording(path, name, file.frames / file.samplerate, file.channels)
+
+
+def read_samples(utterances: Iterable[Utterance]) -> Iterator[np.ndarray]:
+    """Each utterance's float32 samples at SAMPLE_RATE."""
+    for recording, stretches in groupby(utterances, lambda utterance: utterance.recording):
+        with _opened(recording.path) as file:
+            for utterance in stretches:
+                yield _read(file, utterance)
+
+
+def _read(file: soundfile.SoundFile, utterance: Utterance) -> np.ndarray:
+    start, end = round(utterance.start * file.samplerate), round(utterance.end * file.samplerate)
+    if file.tell() != start:
+        file.seek(start)
+    samples = file.read(end - start, dtype="float32", always_2d=True)
+    mixed = utterance.channel is None and file.channels > 1
+    samples = samples.mean(axis=1) if mixed else samples[:, utterance.channel or 0]
+    if not np.isfinite(samples.sum()):
+        raise InputError(f"{utterance.recording.path} holds samples that are not numbers. Export it again.")
+    return samples if file.samplerate == SAMPLE_RATE else soxr.resample(samples, file.samplerate, SAMPLE_RATE)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
+    try:
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Replace or remove it.")
+        with soundfile.SoundFile(os.fsencode(path)) as file:
+            yield file
+    except soundfile.LibsndfileError as error:
+        reason = error.error_string.rstrip(".")
+        raise InputError(f"{path} cannot be read as audio ({reason}). Save it as WAV, FLAC, Opus or MP3.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened ({error.strerror}). Replace or remove it.") from None

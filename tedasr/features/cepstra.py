@@ -1,0 +1,70 @@
+"""The first step of every front end: from samples to MFCCs or PLP cepstra."""
+
+import math
+
+import numpy as np
+import torch
+from torch import nn
+from torchaudio.functional import create_dct, melscale_fbanks
+
+from tedasr.corpus.audio import SAMPLE_RATE
+from tedasr.features.frames import Frames, block_size
+from tedasr.features.plp import equal_loudness, plp_cepstra
+
+WINDOW = 400  # samples: 25 ms
+FFT_SIZE = 512
+LOWEST_HERTZ, HIGHEST_HERTZ = 20.0, 7600.0  # resamplers and codecs disagree about the last few hundred
+PRE_EMPHASIS = 0.97
+NOISE_FLOOR = 2.0**-30  # the power of one step of 16-bit audio, added so that digital silence has a logarithm
+
+
+class Cepstra(nn.Module):
+    """Takes frames of one sample each. Frame t of the result is centred on (t + ½) × `frame_shift`."""
+
+    window: torch.Tensor
+    bank: torch.Tensor
+    floor: torch.Tensor
+    dct: torch.Tensor
+
+    def __init__(self, kind: str, coefficients: int = 13, bands: int = 23, frame_shift: float = 0.01) -> None:
+        super().__init__()
+        self.kind, self.coefficients, self.bands, self.frame_shift = kind, coefficients, bands, frame_shift
+        window = torch.hann_window(WINDOW, periodic=False) ** 0.85
+        hertz = torch.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1)
+        bank = melscale_fbanks(len(hertz), LOWEST_HERTZ, HIGHEST_HERTZ, bands, SAMPLE_RATE)
+        # Both kinds of emphasis are filters, so they fold into the bank.
+        bank *= {"mfcc": _pre_emphasis, "plp": equal_loudness}[kind](hertz)[:, None]
+        self.register_buffer("window", window, persistent=False)
+        self.register_buffer("bank", bank.repeat_interleave(2, dim=0), persistent=False)  # real and imaginary parts
+        self.register_buffer("floor", NOISE_FLOOR * window.square().sum() * bank.sum(0), persistent=False)
+        self.register_buffer("dct", create_dct(coefficients, bands, "ortho"), persistent=False)
+
+    def forward(self, samples: Frames) -> Frames:
+        if samples.lengths.min() < WINDOW:
+            padded = [nn.functional.pad(part, (0, 0, 0, max(WINDOW - len(part), 0))) for part in samples]
+            samples = Frames.pack(padded, samples.speakers)
+        starts, offsets = _window_starts(samples, round(self.frame_shift * SAMPLE_RATE))
+        windows = samples.values[:, 0].unfold(0, WINDOW, 1)
+        blocks = torch.from_numpy(starts).to(windows.device).split(block_size(windows.device))
+        energies = torch.cat([self._band_energies(windows.index_select(0, block)) for block in blocks])
+        cepstra = energies.log() @ self.dct if self.kind == "mfcc" else plp_cepstra(energies, self.coefficients)
+        return Frames(cepstra, offsets, samples.speakers)
+
+    def _band_energies(self, windows: torch.Tensor) -> torch.Tensor:
+        windows.sub_(windows.mean(1, keepdim=True)).mul_(self.window)
+        spectrum = torch.view_as_real(torch.fft.rfft(windows, FFT_SIZE)).flatten(1)
+        return torch.addmm(self.floor, spectrum.square_(), self.bank)
+
+
+def _pre_emphasis(hertz: torch.Tensor) -> torch.Tensor:
+    """|1 - a e^(-iω)|²"""
+    return 1 + PRE_EMPHASIS**2 - 2 * PRE_EMPHASIS * torch.cos(2 * math.pi * hertz / SAMPLE_RATE)
+
+
+def _window_starts(samples: Frames, shift: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each frame's first sample, and the frames' offsets. At an utterance's ends, windows move inwards to fit."""
+    counts = np.maximum(samples.lengths // shift, 1)
+    offsets = np.r_[0, np.cumsum(counts)]
+    utterances = np.repeat(np.arange(len(counts)), counts)
+    starts = (np.arange(offsets[-1]) - offsets[utterances]) * shift + (shift - WINDOW) // 2
+    return samples.offsets[utterances] + starts.clip(0, samples.lengths[utterances] - WINDOW), offsets

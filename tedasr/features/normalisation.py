@@ -1,0 +1,20 @@
+"""Mean and variance normalisation."""
+
+import torch
+from torch import nn
+
+from tedasr.features.frames import Frames
+
+LEAST_DEVIATION = 1e-3
+
+
+class Normalise(nn.Module):
+    """Gives each dimension zero mean and unit variance over each talk."""
+
+    def forward(self, frames: Frames) -> Frames:
+        return frames.with_values(torch.cat([_standardised(talk.values) for talk in frames.talks()]))
+
+
+def _standardised(values: torch.Tensor) -> torch.Tensor:
+    centred = values - values.mean(0)
+    return centred / centred.square().mean(0).clamp(min=LEAST_DEVIATION**2).sqrt()

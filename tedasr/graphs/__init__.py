@@ -1,0 +1,1 @@
+"""Compilers from word grammars to search graphs."""

@@ -1,0 +1,1 @@
+"""HMM topology, the phonetic decision tree and transition probabilities."""

@@ -1,0 +1,1 @@
+"""RBM-pretrained networks, as hybrid acoustic models and as feature extractors."""

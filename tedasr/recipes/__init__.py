@@ -1,0 +1,1 @@
+"""The order of training, its cached stages, and the saved system."""

@@ -1,0 +1,106 @@
+"""The CPU engine: an utterance a thread, scored a chunk at a time on whichever device holds the model."""
+
+import threading
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import torch
+
+from tedasr.search.acoustic import AcousticModel, score_in_chunks
+from tedasr.search.engine import AlignOptions, DecodeOptions
+from tedasr.search.graph import Graph
+from tedasr.search.lattice import Lattice
+from tedasr.search.token_passing import LINK, Beams, Scratch, Trellis, advance
+from tedasr.search.transitions import STATE_SHIFT
+from tedasr.search.trellis_pruning import number_nodes, prune
+from tedasr.threads import thread_map
+
+DECODE_CHUNK = 256
+ALIGN_CHUNK = 4096
+LINKS_BETWEEN_PRUNINGS = 1 << 20
+
+
+class CpuEngine:
+    def decode(
+        self, graph: Graph, model: AcousticModel, utterances: Iterable[torch.Tensor], options: DecodeOptions
+    ) -> Iterator[Lattice]:
+        beams = Beams(
+            float(options.acoustic_scale), float(options.beam), float(options.lattice_beam), options.max_active
+        )
+        columns = np.arange((graph.arcs["transition"].max() >> STATE_SHIFT) + 1, dtype=np.uint32)
+        searcher = _Searcher()
+
+        def decode_one(frames: torch.Tensor) -> Lattice:
+            return searcher.search(graph, score_in_chunks(model, frames, DECODE_CHUNK), columns, len(frames), beams)
+
+        return thread_map(decode_one, utterances)
+
+    def align(
+        self, graphs: Iterable[Graph], model: AcousticModel, utterances: Iterable[torch.Tensor], options: AlignOptions
+    ) -> Iterator[Lattice]:
+        searcher = _Searcher()
+
+        def align_one(pair: tuple[Graph, torch.Tensor]) -> Lattice:
+            graph, frames = pair
+            states = graph.tied_states()
+            columns = np.zeros(states[-1] + 1, np.uint32)
+            columns[states] = np.arange(len(states))
+            for beam in (options.beam, options.retry_beam):
+                chunks = score_in_chunks(model, frames, ALIGN_CHUNK, torch.from_numpy(states).to(frames.device))
+                beams = Beams(float(options.acoustic_scale), float(beam), 0.0, graph.num_states)
+                lattice = searcher.search(graph, chunks, columns, len(frames), beams)
+                if lattice.complete:
+                    break
+            return lattice.best_path(options.acoustic_scale)
+
+        return thread_map(align_one, zip(graphs, utterances, strict=True))
+
+
+class _Searcher(threading.local):
+    """A thread's buffers, kept from one utterance to the next because fresh pages cost more than a short search."""
+
+    def __init__(self) -> None:
+        self.scratch = Scratch.sized(0, 0)
+        self.links = np.empty(0, LINK)
+
+    def search(
+        self, graph: Graph, chunks: Iterable[torch.Tensor], columns: np.ndarray, length: int, beams: Beams
+    ) -> Lattice:
+        if graph.num_states > len(self.scratch.arrival_of_state) or len(graph.arcs) >= len(self.scratch.candidates):
+            self.scratch = Scratch.sized(graph.num_states, len(graph.arcs))
+        self.scratch.tokens[0] = (0, 0.0, graph.first_arc[0], graph.first_arc[1])
+        trellis = Trellis(self.links, np.zeros(length + 1, np.int64), np.ones(length + 1, np.int64))
+        trellis, limit = self._make_room(trellis, 0, graph)
+        frame, width = 0, beams.beam
+        for chunk in chunks:
+            scores = np.ascontiguousarray(chunk.cpu().numpy())
+            if scores.shape[1] <= columns[-1]:
+                raise ValueError("the graph uses tied states that the acoustic model does not have")
+            while len(scores):
+                rows, width = advance(graph, scores, columns, beams, self.scratch, trellis, frame, width, limit)
+                frame, scores = frame + rows, scores[rows:]
+                if not trellis.token_counts[frame]:
+                    raise ValueError(f"no arc can take frame {frame - 1}: its scores are not finite")
+                if len(scores):
+                    prune(trellis, frame, np.zeros(trellis.token_counts[frame], np.float32), beams.lattice_beam)
+                    trellis, limit = self._make_room(trellis, frame, graph)
+        return self._finish(graph, trellis, length, beams.lattice_beam)
+
+    def _make_room(self, trellis: Trellis, frame: int, graph: Graph) -> tuple[Trellis, int]:
+        """The next limit on links, and a trellis that holds that many and one frame more."""
+        used = int(trellis.first_link[frame])
+        limit = max(2 * used, used + LINKS_BETWEEN_PRUNINGS)
+        if len(self.links) <= limit + len(graph.arcs):
+            self.links = np.empty(2 * limit + len(graph.arcs) + 1, LINK)
+            self.links[:used] = trellis.links[:used]
+        return trellis._replace(links=self.links), limit
+
+    def _finish(self, graph: Graph, trellis: Trellis, length: int, lattice_beam: float) -> Lattice:
+        tokens = self.scratch.tokens[: trellis.token_counts[length]]
+        ends = tokens["cost"] + graph.final_costs[tokens["state"]]
+        if np.isinf(ends.min()):
+            ends = tokens["cost"]
+        prune(trellis, length, ends - ends.min(), lattice_beam)
+        sources, targets, node_frames = number_nodes(trellis, length)
+        links = trellis.links[: len(sources)]
+        return Lattice.over(graph, links["arc"], sources, targets, -links["score"], node_frames)

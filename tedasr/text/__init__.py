@@ -1,0 +1,1 @@
+"""Text files, words and pronunciations."""

@@ -1,0 +1,1 @@
+"""Timed words, and the files that they are written to."""
