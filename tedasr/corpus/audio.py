@@ -18,10 +18,12 @@ AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".ai
 
 
 def describe(path: Path, root: Path) -> Recording:
-    """Read the header of an audio file in or below the folder `root`."""
+    """Check and measure an audio file in or below the folder `root`."""
     with _opened(path) as file:
         if not file.frames:
             raise InputError(f"{path} holds no audio. Replace or remove it.")
+        file.seek(max(file.frames - 1000, 0))
+        file.read()  # a file that was cut short fails here, and not after an hour of training
         name = path.relative_to(root).with_suffix("").as_posix()
         return Recording(path, name, file.frames / file.samplerate, file.channels)
 

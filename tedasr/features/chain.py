@@ -23,7 +23,7 @@ class CepstrumKind(StrEnum):
 
 @dataclass
 class FeatureOptions:
-    kind: CepstrumKind = CepstrumKind.mfcc
+    kind: CepstrumKind = CepstrumKind.plp
     coefficients: int = 13
     bands: int = 23
     deltas: int = 2

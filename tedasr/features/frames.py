@@ -1,5 +1,6 @@
 """Packed frames: many utterances in one tensor."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,9 @@ class Frames:
     def pack(cls, utterances: Sequence[torch.Tensor], speakers: np.ndarray | None = None) -> "Frames":
         """By default the utterances are one speaker's."""
         offsets = np.cumsum([0, *map(len, utterances)])
-        return cls(torch.cat(list(utterances)), offsets, np.zeros(len(utterances), int) if speakers is None else speakers)
+        return cls(
+            torch.cat(list(utterances)), offsets, np.zeros(len(utterances), int) if speakers is None else speakers
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Frames"]) -> "Frames":
@@ -51,7 +54,7 @@ class Frames:
     def talks(self) -> Iterator["Frames"]:
         """A view of each run of one speaker's utterances."""
         edges = np.r_[0, np.flatnonzero(np.diff(self.speakers)) + 1, len(self)]
-        for first, end in zip(edges, edges[1:], strict=False):
+        for first, end in itertools.pairwise(edges):
             offsets = self.offsets[first : end + 1]
             yield Frames(self.values[offsets[0] : offsets[-1]], offsets - offsets[0], np.zeros(end - first, int))
 

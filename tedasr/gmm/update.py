@@ -6,7 +6,7 @@ from tedasr.gmm.model import Gmm
 from tedasr.gmm.statistics import Statistics
 
 MIN_FRAMES = 10.0
-VARIANCE_FLOOR = 0.01  # as a share of the variance of all frames
+VARIANCE_FLOOR = 0.12  # as a share of the variance of all frames; this high, it helps with unseen speakers
 PSEUDO_COUNT = 1e-6  # keeps an unused Gaussian's weight above zero
 
 

@@ -11,7 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 
 from tedasr.graphs.grammar import NO_FALLBACK
 from tedasr.graphs.lexicon_expansion import END, PhoneGraph
@@ -81,7 +81,9 @@ def _expand(phones: PhoneGraph, start: int, tree: Tree, transition_costs: np.nda
             if max(arc_count, follower_count) + count > capacity:
                 return FULL, FULL
             flags = position << POSITION_SHIFT | (FIRST_STATE if hmm_state == 0 else 0)
-            size = _group(phones.arcs, tree, phone, position, hmm_state, left, followers, first, count, groups, group_of)
+            size = _group(
+                phones.arcs, tree, phone, position, hmm_state, left, followers, first, count, groups, group_of
+            )
             for number in range(size):
                 group = groups[number]
                 loop = group.tied << STATE_SHIFT | flags
@@ -126,14 +128,14 @@ def _start(phones: PhoneGraph, state: int) -> tuple[list[Entry], float]:
 def _leave(phones: PhoneGraph, tree: Tree, state: np.void, followers: np.ndarray) -> tuple[list[Entry], float]:
     """The HMM states that can come after a graph state, and its final cost."""
     entries = [(0, 0, 0, 0, 0, 0.0, 0, 0) for _ in range(0)]
-    first, count, loop = np.int64(state["first_follower"]), np.int64(state["followers"]), np.int64(state["loop"])
-    phone, next_state = np.int64(tree.phones[loop >> STATE_SHIFT]), tree.hmm_states[loop >> STATE_SHIFT] + 1
+    first, count, loop = int64(state["first_follower"]), int64(state["followers"]), int64(state["loop"])
+    phone, next_state = int64(tree.phones[loop >> STATE_SHIFT]), tree.hmm_states[loop >> STATE_SHIFT] + 1
     prepaid = final_cost = np.inf
     for member in range(first, first + count):
         prepaid = _log_add(prepaid, phones.arcs[followers[member]].cost)
     if next_state < tree.lengths[phone]:
         position = loop >> POSITION_SHIFT & POSITIONS - 1
-        entries.append((phone, position, next_state, np.int64(state["left"]), NO_WORD, -prepaid, first, count))
+        entries.append((phone, position, next_state, int64(state["left"]), NO_WORD, -prepaid, first, count))
     else:
         for member in range(first, first + count):
             if phones.arcs[followers[member]].target == END:
@@ -150,7 +152,7 @@ def _enter_phone(phones: PhoneGraph, index: int, left: int, cost: float, entries
     state, total = arc.target, cost + arc.cost
     while state != NO_FALLBACK:
         first, count = phones.first_arc[state], phones.first_arc[state + 1] - phones.first_arc[state]
-        entries.append((np.int64(arc.phone), np.int64(arc.position), 0, left, np.int64(arc.word), total, first, count))
+        entries.append((int64(arc.phone), int64(arc.position), 0, left, int64(arc.word), total, first, count))
         total += phones.fallback_costs[state]
         state = phones.fallbacks[state]
 
@@ -174,7 +176,7 @@ def _group(
     for member in range(count):
         arc = _follower(followers, hmm_state, first, member)
         right = phone_arcs[arc].phone
-        tied, future = np.int64(0), np.int64(arc)
+        tied, future = int64(0), int64(arc)
         for state in range(tree.lengths[phone] - 1, hmm_state - 1, -1):
             tied = tied_state(tree, phone, state, left, right, position)
             future = _mix(future, tied)

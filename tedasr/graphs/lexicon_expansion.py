@@ -56,7 +56,9 @@ def expand_lexicon(grammar: Grammar, lexicon: Lexicon, silence_probability: floa
         levels.append(level)
     final = np.flatnonzero(np.isfinite(grammar.final_costs))
     ends = _arcs(final, END, NO_WORD, grammar.final_costs[final], SILENCE, BETWEEN)
-    sources, arcs = _joined([*_with_optional_silence(_joined([*levels[:1], ends]), states, silence_probability), *levels[1:]])
+    sources, arcs = _joined(
+        [*_with_optional_silence(_joined([*levels[:1], ends]), states, silence_probability), *levels[1:]]
+    )
 
     fallbacks, fallback_costs = np.full(nodes, NO_FALLBACK, np.int32), np.zeros(nodes, np.float32)
     fallbacks[:states], fallback_costs[:states] = grammar.fallbacks, grammar.fallback_costs

@@ -8,8 +8,8 @@ from tedasr.hmm.contexts import UNALIGNED
 from tedasr.hmm.tree import Tree
 from tedasr.search.transitions import FORWARD, tied_states
 
-# Transitions are acoustic knowledge, so they enter a graph at about the scale of the log-likelihoods.
-TRANSITION_SCALE = 0.1
+# Transitions are acoustic knowledge, so they are scaled down in a graph, as the log-likelihoods are in the search.
+TRANSITION_SCALE = 0.2
 LEAST_PROBABILITY = 0.01
 
 

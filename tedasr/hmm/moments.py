@@ -1,4 +1,4 @@
-"""Single diagonal Gaussians, summarised as rows of count, Σx and Σx², by which the tree and its questions are judged."""
+"""Single diagonal Gaussians as rows of count, Σx and Σx², by which the tree and its questions are judged."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -12,7 +12,7 @@ class Topology:
     """Left-to-right chains, with a loop on each state."""
 
     speech_states: int = 3
-    non_speech_states: int = 3
+    non_speech_states: int = 5
 
     def lengths(self, phones: int) -> np.ndarray:
         """The number of states of each phone."""

@@ -16,7 +16,10 @@ def tune_weights(
     decoded: Iterable[tuple[WordLattice, Sequence[str]]], words: Sequence[str], acoustic_scale: float
 ) -> tuple[Weights, Errors]:
     """From lattices with their references: the weights with the fewest errors, and those errors."""
-    grid = [Weights(round(factor / acoustic_scale, 2), penalty) for factor, penalty in product(WEIGHT_FACTORS.tolist(), PENALTIES)]
+    grid = [
+        Weights(round(factor / acoustic_scale, 2), penalty)
+        for factor, penalty in product(WEIGHT_FACTORS.tolist(), PENALTIES)
+    ]
     grid.sort(key=lambda weights: abs(np.log(weights.lm_weight * acoustic_scale)) + abs(weights.word_penalty))
     totals = np.zeros((len(grid), 4), int)
     for lattice, reference in decoded:

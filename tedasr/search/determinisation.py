@@ -9,7 +9,7 @@ import heapq
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 
 from tedasr.search.graph import NO_WORD
 
@@ -18,6 +18,7 @@ from tedasr.search.graph import NO_WORD
 COST_QUANTUM = 1 / 16
 HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 NONE = -1
+EXPANDED = -np.inf
 
 # A step extends a path by one arc: (cost, node, word so far, arc, previous step, element that the path left from).
 Step = tuple[float, int, int, int, int, int]
@@ -37,24 +38,31 @@ class Automaton(NamedTuple):
 
 @njit(nogil=True, cache=True)
 def determinise(lattice: Automaton, beam: float, max_steps: int) -> tuple[np.ndarray, ...]:
-    """Expand subsets best first, while they are within `beam`; past `max_steps`, stop at the first chance.
+    """Expand subsets best first, while they are within `beam`; past `max_steps`, only until the best path is whole.
 
     Returns each element's lattice node and whether it is final; and for the word arcs that lead to an end, their
     source and target elements, their words, and the lattice arcs along them with their offsets.
     """
     limit = lattice.remaining[0] + beam
     nodes, residuals, first_element, subset_of_hash = [0], [0.0], [0, 1], {0: 0}
+    cost_to_subset = [0.0]  # EXPANDED once it has left the queue
     steps = [(0.0, 0, 0, 0, 0, 0) for _ in range(0)]
     word_arcs = [(0, 0, 0) for _ in range(0)]  # source's frame, last step, target element
     finals = [0 for _ in range(0)]
-    queue = [(lattice.remaining[0], 0.0, 0)]
+    queue = [(lattice.remaining[0], 0)]
     latest_step = np.full(len(lattice.node_frames), NONE)
-    while queue and (len(steps) < max_steps or not finals):
-        _, so_far, subset = heapq.heappop(queue)
+    best_finish = np.inf
+    while queue and (len(steps) < max_steps or queue[0][0] < best_finish - 1e-6):
+        _, subset = heapq.heappop(queue)
+        so_far, cost_to_subset[subset] = cost_to_subset[subset], EXPANDED
+        if so_far == EXPANDED:
+            continue
         elements = range(first_element[subset], first_element[subset + 1])
         word_ends, ending = _follow_one_word(lattice, elements, nodes, residuals, steps, latest_step)
 
-        if ending != NONE and so_far + steps[ending][0] + lattice.final_costs[steps[ending][1]] <= limit:
+        finish = np.inf if ending == NONE else so_far + steps[ending][0] + lattice.final_costs[steps[ending][1]]
+        if finish <= limit:
+            best_finish = min(best_finish, finish)
             if steps[ending][3] == NONE:
                 finals.append(steps[ending][5])
             else:  # silence follows the last word
@@ -63,6 +71,7 @@ def determinise(lattice: Automaton, beam: float, max_steps: int) -> tuple[np.nda
                 nodes.append(steps[ending][1])
                 residuals.append(0.0)
                 first_element.append(len(nodes))
+                cost_to_subset.append(EXPANDED)
 
         start = 0
         while start < len(word_ends):
@@ -70,12 +79,16 @@ def determinise(lattice: Automaton, beam: float, max_steps: int) -> tuple[np.nda
             if so_far + estimate <= limit:
                 if key not in subset_of_hash:
                     subset_of_hash[key] = len(first_element) - 1
-                    heapq.heappush(queue, (so_far + estimate, so_far + least, len(first_element) - 1))
+                    cost_to_subset.append(np.inf)
                     for index in range(start, end):
                         nodes.append(word_ends[index][1])
                         residuals.append(steps[word_ends[index][2]][0] - least)
                     first_element.append(len(nodes))
-                first = first_element[subset_of_hash[key]]
+                reached = subset_of_hash[key]
+                if so_far + least < cost_to_subset[reached]:
+                    cost_to_subset[reached] = so_far + least
+                    heapq.heappush(queue, (so_far + estimate, reached))
+                first = first_element[reached]
                 for index in range(start, end):
                     step = word_ends[index][2]
                     word_arcs.append((lattice.node_frames[nodes[steps[step][5]]], step, first + index - start))
@@ -119,8 +132,8 @@ def _follow_one_word(
             for arc in range(first_arc[node], first_arc[node + 1]):
                 if (word != NO_WORD and closes_word[arc]) or (leaves_word and not closes_word[arc]):
                     continue
-                target, said = np.int64(targets[arc]), max(word, np.int64(words[arc]))
-                extended = (cost + costs[arc], target, said, np.int64(arc), step, origin)
+                target, said = int64(targets[arc]), max(word, int64(words[arc]))
+                extended = (cost + costs[arc], target, said, int64(arc), step, origin)
                 head = latest_step[target] if latest_step[target] >= frame_end else NONE
                 rival = head
                 while rival != NONE and steps[rival][2] != said:

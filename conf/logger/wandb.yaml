@@ -1,0 +1,2 @@
+kind: wandb
+wer_points: 6

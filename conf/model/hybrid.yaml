@@ -1,0 +1,3 @@
+kind: hybrid
+search:
+  acoustic_scale: 0.125

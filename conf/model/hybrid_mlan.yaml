@@ -1,0 +1,3 @@
+kind: hybrid_mlan
+search:
+  acoustic_scale: 0.125

@@ -1,0 +1,10 @@
+# The keys and their defaults are in tedasr/recipes/config.py; `python train.py --cfg job` prints them.
+defaults:
+  - train_schema
+  - output
+  - data: demo
+  - model: hybrid_mlan
+  - logger: csv
+  - _self_
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none

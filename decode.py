@@ -1,0 +1,6 @@
+import sys
+
+from tedasr.cli.main import run
+
+if __name__ == "__main__":
+    run("decode", sys.argv[1:])

@@ -1,0 +1,60 @@
+"""Shuffled minibatches of labelled windows."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from tedasr.features.frames import Frames
+
+SHARDS_SHUFFLED_TOGETHER = 4
+HELD_OUT_EVERY = 20  # utterances
+
+
+class LabelledShard(NamedTuple):
+    frames: Frames
+    states: np.ndarray  # [frames]: the aligned tied state, or a negative number for a frame to leave out
+
+
+def split_held_out(shards: Sequence[LabelledShard]) -> tuple[list[LabelledShard], list[LabelledShard]]:
+    """The shards with most of their aligned utterances, and with the rest."""
+    training, held_out = [], []
+    for frames, states in shards:
+        aligned = states[frames.offsets[:-1]] >= 0
+        held = np.repeat(aligned.cumsum() % HELD_OUT_EVERY == 2, frames.lengths)
+        training.append(LabelledShard(frames, np.where(held, -1, states)))
+        held_out.append(LabelledShard(frames, np.where(held, states, -1)))
+    return training, held_out
+
+
+class Batches:
+    """Each pass gives windows [size, 2 context + 1, dim] and their states [size], in a new order."""
+
+    def __init__(
+        self, shards: Sequence[LabelledShard], context: int, size: int, device: torch.device, most_frames: int = 0
+    ) -> None:
+        self.shards, self.context, self.size, self.device = shards, context, size, device
+        self.frames = sum(int((shard.states >= 0).sum()) for shard in shards)
+        self.share = min(most_frames / self.frames, 1) if most_frames else 1
+        self.size = min(size, self.frames)
+
+    def __len__(self) -> int:
+        return max(int(self.share * self.frames) // self.size, 1)
+
+    def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        order = torch.randperm(len(self.shards))
+        seen = given = 0
+        for group in order.split(SHARDS_SHUFFLED_TOGETHER):
+            shards = [self.shards[index] for index in group.tolist()]
+            frames = Frames.join([shard.frames for shard in shards]).to(self.device)
+            states = torch.from_numpy(np.concatenate([shard.states for shard in shards])).to(self.device).long()
+            centres = (states >= 0).nonzero()[:, 0]
+            seen += len(centres)
+            # Each group gives its share of the batches, so that a pass has exactly as many as promised.
+            count = len(self) * seen // self.frames - given
+            if count:
+                shuffled = centres[torch.randperm(len(centres), device=self.device)]
+                for batch in shuffled[: count * self.size].tensor_split(count):
+                    yield frames.windows(batch, self.context), states[batch]
+            given += count

@@ -1,0 +1,55 @@
+"""Folders named by a hash of all that went into them."""
+
+import dataclasses
+import hashlib
+import json
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+
+@dataclasses.dataclass(frozen=True)
+class Artifact:
+    key: str
+    folder: Path
+
+
+def fingerprint(*inputs: Any) -> str:
+    """A hash of plain data and dataclasses. Anything that has a `key` counts as that key."""
+
+    def plain(value: Any) -> Any:
+        if hasattr(value, "key"):
+            return value.key
+        if dataclasses.is_dataclass(value):
+            return vars(value)
+        raise TypeError(f"a stage's key cannot follow {value!r}")
+
+    return hashlib.sha256(json.dumps(inputs, default=plain, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def contents_key(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def build_once(folder: Path, build: Callable[[Path], None]) -> bool:
+    """Have `build` fill the folder unless it exists; returns whether it did exist.
+
+    The folder appears whole, by renaming. The lock makes a second process wait, and dies with the one that holds it.
+    """
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        if folder.exists():
+            return True
+        partial = Path(f"{folder}.partial")
+        shutil.rmtree(partial, ignore_errors=True)
+        partial.mkdir()
+        try:
+            build(partial)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+    return False

@@ -1,0 +1,77 @@
+"""Finding and checking all that a run will read, before its long work starts."""
+
+import logging
+from dataclasses import dataclass
+
+from tedasr.corpus.holdout import hold_out
+from tedasr.errors import InputError
+from tedasr.recipes.config import ModelKind, TrainConfig
+from tedasr.recipes.language import Dictionary, load_dictionary
+from tedasr.recipes.run import Run
+from tedasr.recipes.sources import Locator, SourceFile, Speech
+from tedasr.text.lexicon import cmudict_path
+from tedasr.text.words import UNKNOWN
+
+log = logging.getLogger(__name__)
+
+FEWEST_UTTERANCES = 2  # networks hold one out
+
+
+@dataclass(frozen=True)
+class Inputs:
+    train: Speech
+    dev: Speech
+    test: Speech
+    out_of_domain: Speech | None
+    dictionary: Dictionary
+    arpa: SourceFile | None
+    texts: list[SourceFile]
+
+
+def find_inputs(run: Run, config: TrainConfig) -> Inputs:
+    data, lm = config.data, config.lm
+    locator, own = Locator(data.root, run.cache / "downloads"), Locator(None, run.cache / "downloads")
+    needs_other_domain = config.model.kind == ModelKind.hybrid_mlan
+    if needs_other_domain and not data.out_of_domain:
+        remedy = "Add data.out_of_domain=DIR, or use model=hybrid."
+        raise InputError(f"model=hybrid_mlan trains its first network on a second corpus. {remedy}")
+
+    with run.timed("lexicon", "lm"):
+        if lm.arpa or lm.text:
+            arpa, texts = own.files("lm.arpa", lm.arpa), own.files("lm.text", lm.text)
+        else:
+            arpa, texts = locator.files("data.lm_arpa", data.lm_arpa), locator.files("data.lm_text", data.lm_text)
+        dictionary = load_dictionary(
+            _one("data.lexicon", locator.files("data.lexicon", data.lexicon)) or SourceFile(cmudict_path())
+        )
+    with run.timed("evaluation_corpora", "evaluate"):
+        dev, test = locator.utterances("data.dev", data.dev), locator.utterances("data.test", data.test)
+    with run.timed("training_corpora", "train"):
+        train = locator.utterances("data.train", data.train)
+        other = locator.utterances("data.out_of_domain", data.out_of_domain) if needs_other_domain else []
+        if not test:
+            train, test = hold_out(train)
+        if not dev:
+            train, dev = hold_out(train)
+        speech = _checked("data.train", Speech(train), dictionary)
+        other_speech = _checked("data.out_of_domain", Speech(other), dictionary) if other else None
+    return Inputs(speech, Speech(dev), Speech(test), other_speech, dictionary, _one("lm.arpa", arpa), texts)
+
+
+def _one(key: str, files: list[SourceFile]) -> SourceFile | None:
+    if len(files) > 1:
+        raise InputError(f"{key} matches both {files[0].path} and {files[1].path}. Name one file.")
+    return files[0] if files else None
+
+
+def _checked(key: str, speech: Speech, dictionary: Dictionary) -> Speech:
+    if len(speech.utterances) < FEWEST_UTTERANCES:
+        raise InputError(f"{key} has too few utterances to train on. Give a larger corpus.")
+    words = [word for sentence in speech.sentences for word in sentence if word != UNKNOWN]
+    unknown = [word for word in words if word not in dictionary.lexicon.entries]
+    if 2 * len(unknown) >= len(words):
+        problem = f"{dictionary.file.path} lacks {len(unknown)} of its {len(words)} words"
+        raise InputError(f"{key}: {problem}. Set data.lexicon to a lexicon of its language.")
+    summary = f"{speech.hours:.2f} h, {len(speech.utterances)} utterances"
+    log.info("%s: %s; %d words are not in the lexicon, and count as spoken noise", key, summary, len(unknown))
+    return speech

@@ -1,0 +1,117 @@
+"""What a run reads, each with a key that follows its files."""
+
+import glob
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tedasr.corpus.downloads import download
+from tedasr.corpus.reading import read_corpus
+from tedasr.corpus.types import Utterance, hours
+from tedasr.errors import InputError
+from tedasr.recipes.cache import contents_key, fingerprint
+from tedasr.recipes.config import Places
+
+log = logging.getLogger(__name__)
+
+PACKAGE = Path(__file__).parent.parent
+SHIPPED = "tedasr://"  # the start of a path within the package
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    path: Path
+
+    @cached_property
+    def key(self) -> str:
+        return contents_key(self.path)
+
+
+@dataclass(frozen=True)
+class Audio:
+    """Utterances without regard to their words, so that a changed transcript does not cost new features."""
+
+    utterances: list[Utterance]
+
+    @cached_property
+    def key(self) -> str:
+        """Audio is too large to hash, so a file is known by its place, size and times."""
+        paths = {utterance.recording.path for utterance in self.utterances}
+        stats = {path: path.stat() for path in paths}
+        files = {p: (str(p.resolve()), s.st_size, s.st_mtime_ns, s.st_ctime_ns) for p, s in stats.items()}
+        speakers = {speaker: number for number, speaker in enumerate(dict.fromkeys(u.speaker for u in self.utterances))}
+        return fingerprint(
+            [(files[u.recording.path], u.start, u.end, u.channel, speakers[u.speaker]) for u in self.utterances]
+        )
+
+
+@dataclass(frozen=True)
+class Speech:
+    """Utterances with their words."""
+
+    utterances: list[Utterance]
+
+    @cached_property
+    def audio(self) -> Audio:
+        return Audio(self.utterances)
+
+    @cached_property
+    def sentences(self) -> list[tuple[str, ...]]:
+        return [utterance.words or () for utterance in self.utterances]
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint(self.audio, self.sentences)
+
+    @property
+    def hours(self) -> float:
+        return hours(self.utterances)
+
+
+@dataclass(frozen=True)
+class Locator:
+    """Turns the value of a key into paths that exist."""
+
+    root: str | None
+    downloads: Path
+
+    def paths(self, key: str, places: Places) -> list[Path]:
+        listed = places if isinstance(places, list) else [] if places is None else [places]
+        return [path for place in listed for path in self._paths(key, str(place))]
+
+    def _paths(self, key: str, place: str) -> list[Path]:
+        if place.startswith(("http://", "https://")):
+            return [download(place, self.downloads)]
+        if place.startswith(SHIPPED):
+            return [PACKAGE / place.removeprefix(SHIPPED)]
+        if not place:
+            raise InputError(f"{key} is empty. Give it a path.")
+        root = Path(self.root or "").expanduser()
+        if (path := root / Path(place).expanduser()).exists():
+            return [path]
+        for choice in place.split("|"):
+            if matches := glob.glob(str(Path(choice).expanduser()).replace("[", "[[]"), root_dir=root):  # noqa: PTH207
+                return [root / match for match in sorted(matches)]
+        raise InputError(f"{key}: {path} does not exist. Check the path{', and data.root' if self.root else ''}.")
+
+    def files(self, key: str, places: Places) -> list[SourceFile]:
+        paths = self.paths(key, places)
+        for path in paths:
+            if not path.is_file():
+                raise InputError(f"{key}: {path} is not a file. Name a file.")
+        return [SourceFile(path) for path in paths]
+
+    def utterances(self, key: str, places: Places) -> list[Utterance]:
+        utterances = []
+        for path in self.paths(key, places):
+            corpus = read_corpus(path.absolute())
+            if not any(utterance.words for utterance in corpus.utterances):
+                layouts = "recordings with STM files, or LibriSpeech's layout with its .trans.txt files"
+                raise InputError(f"{key}: {path} holds no transcribed speech. Give a folder of {layouts}.")
+            if rest := corpus.untranscribed:
+                log.warning(
+                    "%s: %d audio files have no transcript and are not used, such as %s", key, len(rest), rest[0]
+                )
+            utterances += corpus.utterances
+        return list(dict.fromkeys(utterances))

@@ -1,0 +1,73 @@
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tedasr.errors import InputError
+from tedasr.text.files import read_lines
+from tedasr.text.lexicon import cmudict_path, read_lexicon, write_lexicon
+from tedasr.text.words import spoken_words
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line", ["café", "It’s a naïve façade – isn’t it?", "señor S EH0 N Y AO1 R"])
+def test_text_is_read_as_it_was_saved(tmp_path, encoding, line):
+    (tmp_path / "text").write_bytes(f"{line}\r\nend\r\n".encode(encoding))
+    assert read_lines(tmp_path / "text") == [line, "end"]
+
+
+def test_a_cut_off_archive_is_named(tmp_path):
+    (tmp_path / "text.gz").write_bytes(gzip.compress(b"some words " * 99)[:-9])
+    with pytest.raises(InputError, match=r"text\.gz cannot be read"):
+        read_lines(tmp_path / "text.gz")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("IT'S THE BOYS' WELL-KNOWN SONG", "it's the boys' well-known song"),
+        ("we 're sure(2) they didn 't </s>", "we're sure they didn't"),
+        ("{BREATH} so <sil> [door slams] <unk> yes", "<unk> so <unk> <unk> yes"),
+        ('"Stop!" she said--twice,then\tleft…', "stop she said twice then left"),
+        ("get 'em now", "get 'em now"),
+        ("she said 'come here.' and left", "she said come here and left"),
+        ("Cafe\u0301 - open", "café open"),
+    ],
+)
+def test_spoken_words(line, words):
+    assert spoken_words(line) == words.split()
+
+
+@given(st.text())
+def test_any_text_gives_words_without_spaces(line):
+    assert all(word.split() == [word] for word in spoken_words(line))
+
+
+def test_cmudict_has_all_its_pronunciations_in_39_phones():
+    lexicon = read_lexicon(cmudict_path())
+    assert lexicon.entries["read"] == [("R", "EH", "D"), ("R", "IY", "D")]
+    assert lexicon.entries["the"] == [("DH", "AH"), ("DH", "IY")]
+    assert len(lexicon.phones) == 2 + 39
+
+
+def test_a_lexicon_may_have_any_phones_and_survives_a_round_trip(tmp_path):
+    (tmp_path / "in").write_text(";;; remarks\nMÃ\tm a1 # tone\n\nmã(2) m a3\n<s> SIL\nc# s i\n", encoding="utf-8")
+    lexicon = read_lexicon(tmp_path / "in")
+    assert lexicon.entries == {"mã": [("m", "a1"), ("m", "a3")], "c#": [("s", "i")]}
+    write_lexicon(lexicon, tmp_path / "out")
+    assert read_lexicon(tmp_path / "out").entries == lexicon.entries
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a AH\nb\n", "line 2: 'b' has no phones"),
+        ("a 0.5 AH\n", "line 1: '0.5' is a number"),
+        ("", "no pronunciations"),
+    ],
+)
+def test_a_malformed_lexicon_is_named(tmp_path, text, message):
+    (tmp_path / "words.dic").write_text(text)
+    with pytest.raises(InputError, match=rf"words\.dic.*{message}"):
+        read_lexicon(tmp_path / "words.dic")
