@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -31,17 +32,24 @@ def launch(name: str, schema: type[Config], command: Callable[[Config], None], a
 
     @hydra.main(str(CONF), name, version_base="1.3")
     def trial(config: DictConfig) -> None:
-        if missing := sorted(OmegaConf.missing_keys(config)):
-            raise InputError(f"{missing[0]} is needed. Add {missing[0]}=PATH to the command.")
-        options: Any = OmegaConf.to_object(config)
-        options.out = HydraConfig.get().runtime.output_dir  # in a sweep, the trial's own folder
-        command(cast(Config, options))
+        with _short_errors():  # here too, or Hydra would add a line of its own
+            if missing := sorted(OmegaConf.missing_keys(config)):
+                raise InputError(f"{missing[0]} is needed. Add {missing[0]}=PATH to the command.")
+            options: Any = OmegaConf.to_object(config)
+            options.out = HydraConfig.get().runtime.output_dir  # in a sweep, the trial's own folder
+            command(cast(Config, options))
 
     sys.argv[1:] = quote_paths(arguments)
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises its errors, for us to word
-    try:
+    with _short_errors():
         _check_keys(arguments, schema)
         trial()
+
+
+@contextmanager
+def _short_errors() -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         sys.exit(f"Error: {error}")
     except (HydraException, OmegaConfBaseException) as error:

@@ -46,7 +46,7 @@ class Aligner:
         for utterance, path in zip(shard.utterances, paths, strict=True):
             if not path.complete and utterance not in self._named:
                 self._named.add(utterance)
-                log.warning("%s does not align with its transcript, and is left out.", utterance)
+                log.warning("%s does not align with its transcript, and is left out until it does.", utterance)
             yield path.transitions if path.complete else np.full_like(path.transitions, UNALIGNED)
 
 

@@ -27,7 +27,7 @@ def read_arpa(path: Path) -> NgramModel:
     counts = [int(match[2]) for line in lines[marks[0][0] : marks[1][0]] if (match := _COUNT.match(line.strip()))]
     ids: dict[str, int] = {}
     orders = []
-    for order, ((index, title), (end, _)) in enumerate(itertools.pairwise(marks), 1):
+    for order, ((index, title), (end, _)) in enumerate(itertools.pairwise(marks[1:]), 1):
         if title != f"\\{order}-grams:" or order > len(counts):
             raise InputError.at(path, index + 1, f"'{title}' is not the section that the header promises. Mend it.")
         orders.append(_read_section(path, lines, range(index + 1, end), order, ids))
