@@ -4,7 +4,9 @@ defaults:
   - output
   - data: demo
   - model: hybrid_mlan
+  - features: spliced
   - logger: csv
+  - experiment: null
   - _self_
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

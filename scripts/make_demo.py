@@ -16,7 +16,8 @@ from scripts.demo_sentences import distinct_sentences
 
 RATE = 16_000
 COMPRESSION = 0.968  # libsndfile's scale for Opus; about 14 kbit/s
-TEXT_SENTENCES = 5000
+HISS = (0.004, 0.016)  # the range of each talk's noise, beside peaks of 0.5
+TEXT_SENTENCES = 2000
 # Each set's accent, its voices, and how many sentences each says. No voice or sentence is in two sets.
 SETS = {
     "train": ("en-us", "m1 m2 m3 m4 m7 f1 f2 f4 Andy Annie david linda", 32),
@@ -40,7 +41,7 @@ def write_talk(stem: Path, voice: str, sentences: list[str], generator: random.R
         end = start + len(pieces[-1])
         lines.append(f"{stem.name} 1 {stem.name} {start / RATE:.2f} {end / RATE:.2f} {sentence}\n")
         start = end
-    hiss = np.random.default_rng(generator.getrandbits(32)).normal(0, 0.001, start)
+    hiss = np.random.default_rng(generator.getrandbits(32)).normal(0, generator.uniform(*HISS), start)
     audio = np.concatenate(pieces) + hiss
     soundfile.write(stem.with_suffix(".opus"), audio, RATE, "OPUS", format="OGG", compression_level=COMPRESSION)
     stem.with_suffix(".stm").write_text("".join(lines))

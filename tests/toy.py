@@ -11,7 +11,8 @@ from tedasr.gmm.alignment import Shard
 from tedasr.hmm.clustering import grow_tree
 from tedasr.hmm.moments import ContextMoments
 from tedasr.search.transitions import BETWEEN, FIRST, INSIDE, LAST, ONLY
-from tedasr.text.lexicon import SILENCE, SPOKEN_NOISE, Lexicon
+from tedasr.text.lexicon import SHORT_PAUSE, SILENCE, SPOKEN_NOISE, Lexicon
+from tedasr.text.words import EVENTS
 
 LEXICON = Lexicon(
     {
@@ -41,7 +42,7 @@ def random_tree(lengths, states, seed=0):
             for position in (INSIDE, FIRST, LAST, ONLY)
         ]
     )
-    effects = rng.normal(size=(5, 8, DIM))
+    effects = rng.normal(size=(5, PHONES, DIM))
     means = sum(effects[column, contexts[:, column]] for column in range(5))
     moments = 100 * np.column_stack([np.ones(len(means)), means, means**2 + 1])
     return grow_tree(ContextMoments(contexts, moments), np.asarray(lengths, np.int32), states, 1)
@@ -58,7 +59,8 @@ def spell(pronunciations, silences):
 
 def pronunciations_of(word):
     spelt = LEXICON.entries.get(word)
-    return [tuple(map(LEXICON.phones.index, variant)) for variant in spelt] if spelt else [(SPOKEN_NOISE,)]
+    spelt = spelt or [[word if word in EVENTS else LEXICON.phones[SPOKEN_NOISE]]]
+    return [tuple(map(LEXICON.phones.index, variant)) for variant in spelt]
 
 
 def spoken_shard(utterances, seed, vocabulary=("ab", "abc", "bd", "ca", "a")):
@@ -69,7 +71,12 @@ def spoken_shard(utterances, seed, vocabulary=("ab", "abc", "bd", "ca", "a")):
         words = tuple(rng.choice(vocabulary, rng.integers(2, 6)).tolist())
         silences = [True, *(rng.random(len(words) - 1) < 0.2), True]
         phones = [phone for phone, _ in spell([pronunciations_of(word)[0] for word in words], silences)]
-        visits = [(phone, state) for phone in phones for state in range(3) for _ in range(rng.integers(2, 7))]
+        visits = [
+            (phone, state)
+            for phone in phones
+            for state in range(1 if phone == SHORT_PAUSE else 3)
+            for _ in range(rng.integers(2, 7))
+        ]
         frames.append(
             torch.from_numpy(STATE_MEANS[tuple(np.array(visits).T)] + rng.normal(size=(len(visits), DIM))).float()
         )

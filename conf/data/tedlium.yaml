@@ -1,5 +1,5 @@
 # Your own copy of TED-LIUM release 2 or 3, with its dictionary and text. Release 3 keeps its sets under legacy/.
-root: ???
+root: ""  # must be given
 train: train|legacy/train
 dev: dev|legacy/dev
 test: test|legacy/test

@@ -39,7 +39,8 @@ def launch(name: str, schema: type[Config], command: Callable[[Config], None], a
             options.out = HydraConfig.get().runtime.output_dir  # in a sweep, the trial's own folder
             command(cast(Config, options))
 
-    sys.argv[1:] = quote_paths(arguments)
+    # Hydra wants the settings together, with no option between them.
+    sys.argv[1:] = sorted(quote_paths(arguments), key=lambda word: not re.match(r"~|[^-].*=", word))
     os.environ["HYDRA_FULL_ERROR"] = "1"  # so that Hydra raises its errors, for us to word
     with _short_errors():
         _check_keys(arguments, schema)
@@ -63,10 +64,15 @@ def _short_errors() -> Iterator[None]:
 
 
 def _check_keys(arguments: list[str], schema: type) -> None:
-    known = list(_keys(schema))
+    known = [*_keys(schema), *(group.name for group in CONF.iterdir() if group.is_dir())]
     for argument in arguments:
         key = argument.partition("=")[0]
-        if "=" in argument and re.fullmatch(r"[\w.]+", key) and not key.startswith("hydra") and key not in known:
+        if (
+            "=" in argument
+            and re.fullmatch(r"[\w.]+", key)
+            and not key.startswith(("hydra", "rows."))
+            and key not in known
+        ):
             ending = [name for name in known if name.endswith(f".{key.rpartition('.')[2]}")]
             close = difflib.get_close_matches(key, known, 1, 0.8) or ending or difflib.get_close_matches(key, known, 1)
             remedy = f"Did you mean {close[0]}?" if close else "Add --cfg job to list the keys."

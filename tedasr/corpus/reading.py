@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tedasr.corpus.folder import AudioIndex, walk
-from tedasr.corpus.librispeech import read_listing
+from tedasr.corpus.librispeech import read_genders, read_listing
 from tedasr.corpus.stm import read_stm
 from tedasr.corpus.types import Corpus, Utterance
 from tedasr.errors import InputError
@@ -16,11 +16,11 @@ def read_corpus(path: Path) -> Corpus:
     if not path.is_dir():
         return Corpus([], [], [path])
     files = list(walk(path))
-    audio = AudioIndex(path, files)
+    audio, genders = AudioIndex(path, files), read_genders(path)
     utterances: list[Utterance] = []
     for file in files:
         if file.name.lower().endswith(".trans.txt"):
-            utterances += read_listing(file, audio)
+            utterances += read_listing(file, audio, genders)
         elif file.suffix.lower() == ".stm":
             utterances += read_stm(file, audio)
     # A folder may hold one transcript twice, as its own file and within a file for the whole set.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tedasr.corpus.folder import AudioIndex
-from tedasr.corpus.types import Recording, Utterance
+from tedasr.corpus.types import GENDERS, Gender, Recording, Utterance
 from tedasr.errors import InputError
 from tedasr.text.files import read_lines
 from tedasr.text.words import spoken_words
@@ -69,4 +69,12 @@ def _utterance(path: Path, line: _Line, recording: Recording, one_channel: bool)
     text = _ALTERNATIVES.sub(r"\1", _SEGMENT_NAME.sub("", _LABELS.sub("", line.text)))
     end, speaker = min(line.end, recording.seconds), f"{recording.path} {line.speaker}"
     channel = _CHANNELS[line.channel] if one_channel else None
-    return Utterance(recording, line.start, end, speaker, tuple(spoken_words(text)), channel)
+    return Utterance(
+        recording, line.start, end, speaker, tuple(spoken_words(text)), channel, recording.name, _gender(line.text)
+    )
+
+
+def _gender(text: str) -> Gender | None:
+    """From labels such as `<o,f0,female>` or `<F0_M>`."""
+    labels = re.split(r"[<,_>]", match[0].lower()) if (match := _LABELS.match(text)) else []
+    return next((gender for gender in GENDERS if gender in labels or gender[0] in labels), None)

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+Gender = Literal["female", "male"]
+GENDERS: tuple[Gender, ...] = ("female", "male")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Utterance:
     speaker: str  # unique to one speaker in one talk, which is the unit of normalisation
     words: tuple[str, ...] | None = None
     channel: int | None = None  # by default the channels are mixed
+    talk: str = ""  # a short name, for reports
+    gender: Gender | None = None
 
     @property
     def seconds(self) -> float:

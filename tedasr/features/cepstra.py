@@ -1,11 +1,13 @@
 """The first step of every front end: from samples to MFCCs or PLP cepstra."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
 from torch import nn
-from torchaudio.functional import create_dct, melscale_fbanks
+from torchaudio.compliance.kaldi import get_mel_banks
+from torchaudio.functional import create_dct
 
 from tedasr.corpus.audio import SAMPLE_RATE
 from tedasr.features.frames import Frames, block_size
@@ -14,6 +16,7 @@ from tedasr.features.plp import equal_loudness, plp_cepstra
 WINDOW = 400  # samples: 25 ms
 FFT_SIZE = 512
 LOWEST_HERTZ, HIGHEST_HERTZ = 20.0, 7600.0  # resamplers and codecs disagree about the last few hundred
+WARP_KNEES = (100.0, 7000.0)  # outside these, a warp bends so that the ends of the bank stay put
 PRE_EMPHASIS = 0.97
 NOISE_FLOOR = 2.0**-30  # the power of one step of 16-bit audio, added so that digital silence has a logarithm
 
@@ -22,38 +25,39 @@ class Cepstra(nn.Module):
     """Takes frames of one sample each. Frame t of the result is centred on (t + ½) × `frame_shift`."""
 
     window: torch.Tensor
-    bank: torch.Tensor
-    floor: torch.Tensor
     dct: torch.Tensor
 
     def __init__(self, kind: str, coefficients: int = 13, bands: int = 23, frame_shift: float = 0.01) -> None:
         super().__init__()
         self.kind, self.coefficients, self.bands, self.frame_shift = kind, coefficients, bands, frame_shift
-        window = torch.hann_window(WINDOW, periodic=False) ** 0.85
-        hertz = torch.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1)
-        bank = melscale_fbanks(len(hertz), LOWEST_HERTZ, HIGHEST_HERTZ, bands, SAMPLE_RATE)
-        # Both kinds of emphasis are filters, so they fold into the bank.
-        bank *= {"mfcc": _pre_emphasis, "plp": equal_loudness}[kind](hertz)[:, None]
-        self.register_buffer("window", window, persistent=False)
-        self.register_buffer("bank", bank.repeat_interleave(2, dim=0), persistent=False)  # real and imaginary parts
-        self.register_buffer("floor", NOISE_FLOOR * window.square().sum() * bank.sum(0), persistent=False)
+        self.register_buffer("window", torch.hann_window(WINDOW, periodic=False) ** 0.85, persistent=False)
         self.register_buffer("dct", create_dct(coefficients, bands, "ortho"), persistent=False)
 
     def forward(self, samples: Frames) -> Frames:
+        bank = _bank(self.kind, self.bands, samples.warp).to(self.window)
+        floor = NOISE_FLOOR * self.window.square().sum() * bank[::2].sum(0)
         if samples.lengths.min() < WINDOW:
             padded = [nn.functional.pad(part, (0, 0, 0, max(WINDOW - len(part), 0))) for part in samples]
             samples = Frames.pack(padded, samples.speakers)
         starts, offsets = _window_starts(samples, round(self.frame_shift * SAMPLE_RATE))
         windows = samples.values[:, 0].unfold(0, WINDOW, 1)
         blocks = torch.from_numpy(starts).to(windows.device).split(block_size(windows.device))
-        energies = torch.cat([self._band_energies(windows.index_select(0, block)) for block in blocks])
+        energies = torch.cat([self._squared_spectra(windows.index_select(0, block)) @ bank for block in blocks]) + floor
         cepstra = energies.log() @ self.dct if self.kind == "mfcc" else plp_cepstra(energies, self.coefficients)
         return Frames(cepstra, offsets, samples.speakers)
 
-    def _band_energies(self, windows: torch.Tensor) -> torch.Tensor:
+    def _squared_spectra(self, windows: torch.Tensor) -> torch.Tensor:
         windows.sub_(windows.mean(1, keepdim=True)).mul_(self.window)
-        spectrum = torch.view_as_real(torch.fft.rfft(windows, FFT_SIZE)).flatten(1)
-        return torch.addmm(self.floor, spectrum.square_(), self.bank)
+        return torch.view_as_real(torch.fft.rfft(windows, FFT_SIZE)).flatten(1).square_()
+
+
+@cache
+def _bank(kind: str, bands: int, warp: float) -> torch.Tensor:
+    """[2 × bins, bands], for the squares of each bin's real and imaginary parts."""
+    triangles, _ = get_mel_banks(bands, FFT_SIZE, SAMPLE_RATE, LOWEST_HERTZ, HIGHEST_HERTZ, *WARP_KNEES, warp)
+    hertz = torch.linspace(0, SAMPLE_RATE / 2, FFT_SIZE // 2 + 1)
+    emphasis = {"mfcc": _pre_emphasis, "plp": equal_loudness}[kind](hertz)  # a filter, so it folds into the bank
+    return (nn.functional.pad(triangles, (0, 1)) * emphasis).T.repeat_interleave(2, dim=0)
 
 
 def _pre_emphasis(hertz: torch.Tensor) -> torch.Tensor:

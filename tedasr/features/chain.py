@@ -21,13 +21,23 @@ class CepstrumKind(StrEnum):
     plp = "plp"
 
 
+class ProjectionKind(StrEnum):
+    none = "none"
+    hlda = "hlda"  # of the cepstra and their deltas
+    lda = "lda"  # of spliced cepstra, with a semi-tied transform after it
+
+
 @dataclass
 class FeatureOptions:
     kind: CepstrumKind = CepstrumKind.plp
     coefficients: int = 13
     bands: int = 23
     deltas: int = 2
+    static_energy: bool = True
     frame_shift: float = 0.01
+    projection: ProjectionKind = ProjectionKind.lda  # monophones are trained without it
+    splice: int = 4  # frames on each side, for LDA
+    dim: int = 40  # after the projection
 
 
 class Append(nn.Sequential):
@@ -39,7 +49,11 @@ class Append(nn.Sequential):
 
 def front_end(options: FeatureOptions) -> nn.Sequential:
     cepstra = Cepstra(options.kind.value, options.coefficients, options.bands, options.frame_shift)
-    return nn.Sequential(cepstra, Deltas(options.deltas), Normalise())
+    return nn.Sequential(cepstra, Deltas(options.deltas, options.static_energy), Normalise())
+
+
+def samples_of(talk: list[Utterance]) -> Frames:
+    return Frames.pack([torch.from_numpy(samples)[:, None] for samples in read_samples(talk)])
 
 
 def extract(chain: nn.Module, talks: Iterable[list[Utterance]], device: torch.device) -> Iterator[Frames]:
@@ -47,6 +61,6 @@ def extract(chain: nn.Module, talks: Iterable[list[Utterance]], device: torch.de
 
     @torch.no_grad()
     def features(talk: list[Utterance]) -> Frames:
-        return chain(Frames.pack([torch.from_numpy(samples)[:, None] for samples in read_samples(talk)]).to(device))
+        return chain(samples_of(talk).to(device))
 
     return thread_map(features, talks)

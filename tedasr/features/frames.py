@@ -13,6 +13,7 @@ class Frames:
     values: torch.Tensor  # [frames, dim]
     offsets: np.ndarray  # int64 [utterances + 1]
     speakers: np.ndarray  # int64 [utterances], numbered from 0 within these frames
+    warp: float = 1.0  # for samples: the factor by which the front end is to scale their frequencies
 
     @classmethod
     def pack(cls, utterances: Sequence[torch.Tensor], speakers: np.ndarray | None = None) -> "Frames":

@@ -13,10 +13,10 @@ from tedasr.graphs.compiler import training_graphs
 from tedasr.hmm.contexts import UNALIGNED
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.tree import Tree
-from tedasr.search.acoustic import AcousticModel
+from tedasr.search.acoustic import AcousticModel, Scorable
 from tedasr.search.engine import AlignOptions, Engine
 from tedasr.search.transitions import BETWEEN, FIRST, FIRST_STATE, FORWARD, LAST, POSITION_SHIFT, STATE_SHIFT
-from tedasr.text.lexicon import SILENCE, Lexicon
+from tedasr.text.lexicon import SILENCE, Lexicon, is_event
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,9 @@ class Aligner:
     def align(self, shard: Shard, hmm: Hmm, model: AcousticModel) -> Iterator[np.ndarray]:
         """Each utterance's alignment. One that does not align is named in the log, once, and marked UNALIGNED."""
         graphs = training_graphs(shard.transcripts, self.lexicon, hmm)
-        paths = self.engine.align(graphs, model, shard.frames.to(self.device), self.options)
+        paths = self.engine.align(
+            graphs, (Scorable(model, frames) for frames in shard.frames.to(self.device)), self.options
+        )
         for utterance, path in zip(shard.utterances, paths, strict=True):
             if not path.complete and utterance not in self._named:
                 self._named.add(utterance)
@@ -56,7 +58,8 @@ def equal_alignment(shard: Shard, lexicon: Lexicon, tree: Tree) -> np.ndarray:
     words = {}
     for word in np.unique(lexicon.ids(word for transcript in shard.transcripts for word in transcript)):
         phones = lexicon.pronunciations[lexicon.first_pronunciation[word]]
-        places = (FIRST * (index == 0) + LAST * (index == len(phones) - 1) for index in range(len(phones)))
+        places = [FIRST * (index == 0) + LAST * (index == len(phones) - 1) for index in range(len(phones))]
+        places = [BETWEEN] if is_event(word) else places
         words[word] = np.concatenate([_visits(tree, *pair) for pair in zip(phones, places, strict=True)])
     alignments = []
     for transcript, length in zip(shard.transcripts, shard.frames.lengths, strict=True):

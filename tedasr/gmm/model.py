@@ -55,20 +55,26 @@ class Gmm:
         return torch.cat([constants[:, None], self.means * precisions, -0.5 * precisions], dim=1)
 
     @cached_property
-    def _search_coefficients(self) -> torch.Tensor:
+    def _single_precision_coefficients(self) -> torch.Tensor:
         return self.coefficients().detach().float()
 
+    def coefficients_for(self, frames: torch.Tensor) -> torch.Tensor:
+        """In the frames' format. They are computed once, unless a gradient is to pass through them."""
+        if frames.dtype == torch.float32 and not (torch.is_grad_enabled() and self.means.requires_grad):
+            return self._single_precision_coefficients
+        return self.coefficients().to(frames.dtype)
+
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
-        differentiable = torch.is_grad_enabled() and (window.requires_grad or self.means.requires_grad)
-        coefficients = self.coefficients().to(window.dtype) if differentiable else self._search_coefficients
+        coefficients = self.coefficients_for(window)
+        differentiable = coefficients.requires_grad or (torch.is_grad_enabled() and window.requires_grad)
         sizes = self.sizes
         if states is not None:
             chosen = states.cpu().numpy()
             sizes = sizes[chosen]
             gaussians = np.arange(sizes.sum()) + np.repeat(self.first_gaussian[chosen] - sizes.cumsum() + sizes, sizes)
             coefficients = coefficients.index_select(0, torch.from_numpy(gaussians).to(window.device))
-        score = score_on_cpu if window.is_cpu and not differentiable else _score
-        return score(coefficients, sizes, powers(window.to(coefficients.dtype)))
+        score = score_on_cpu if window.is_cpu and window.dtype == torch.float32 and not differentiable else _score
+        return score(coefficients, sizes, powers(window))
 
 
 def powers(x: torch.Tensor) -> torch.Tensor:

@@ -1,8 +1,10 @@
 """Sums of statistics over ranks, whose result does not depend on how many there are."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 import torch.distributed
+from lightning import LightningModule
 from lightning.pytorch.strategies import DDPStrategy
 
 Part = TypeVar("Part")
@@ -15,10 +17,10 @@ class StatisticsStrategy(DDPStrategy):
         pass
 
 
-def from_every_rank(part: Part | None) -> list[Part]:
-    """The parts of the ranks that have one, in rank order. Adding them in turn is the same sum on any number."""
-    parts: list[Part | None] = [part]
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
-        parts *= torch.distributed.get_world_size()
-        torch.distributed.all_gather_object(parts, part)
+def each_ranks_part(module: LightningModule, first: int, shards: int, work: Callable[[int], Part]) -> list[Part]:
+    """Rank r works on shard `first + r`, and all get the parts in order: their sum is the same on any number."""
+    shard = first + module.global_rank
+    parts = [work(shard) if shard < shards else None] * module.trainer.world_size
+    if len(parts) > 1:
+        torch.distributed.all_gather_object(parts, parts[0])
     return [part for part in parts if part is not None]

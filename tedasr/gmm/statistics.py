@@ -1,17 +1,20 @@
 """The E-step: sufficient statistics of aligned frames, by two batched products. Autograd passes through it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 
 from tedasr.features.frames import block_size
 from tedasr.gmm.model import Gmm, powers
+from tedasr.search.posteriors import StatePosteriors
 from tedasr.threads import thread_map
 
-BLOCK = 128
+Result = TypeVar("Result")
+
+LONGEST_BLOCK = 128
 IMPOSSIBLE = -1e30  # the log-weight of a padding Gaussian
 
 
@@ -22,6 +25,13 @@ class Statistics:
     moments: torch.Tensor  # float64 [gaussians, 1 + 2 dim]: Σ γ, Σ γ x, Σ γ x²
     log_likelihood: torch.Tensor  # float64 []
 
+    @classmethod
+    def none(cls, gmm: Gmm) -> "Statistics":
+        return cls(gmm.means.new_zeros(len(gmm.means), 1 + 2 * gmm.means.shape[1]), gmm.means.new_zeros(()))
+
+    def to(self, device: torch.device | str) -> "Statistics":
+        return Statistics(self.moments.to(device), self.log_likelihood.to(device))
+
     @property
     def counts(self) -> torch.Tensor:
         return self.moments[:, 0]
@@ -31,56 +41,85 @@ class Statistics:
 
 
 class Blocks(NamedTuple):
-    """Frames grouped by aligned state, in padded rows."""
+    """Frames grouped by tied state, in padded rows."""
 
-    frames: torch.Tensor  # int64 [blocks, BLOCK]
-    weights: torch.Tensor  # float32 [blocks, BLOCK]; 0 for padding
+    frames: torch.Tensor  # int64 [blocks, length]
+    weights: torch.Tensor  # float32 [blocks, length]; 0 for padding
     states: np.ndarray  # [blocks]
 
 
-def group_by_state(states: np.ndarray, device: torch.device) -> Blocks:
-    """`states` has each frame's tied state, or a negative number for a frame to leave out."""
-    order = torch.from_numpy(states).sort(stable=True).indices.numpy()[(states < 0).sum() :]
-    counts = np.bincount(states[order])
-    rows = -(-counts // BLOCK)
-    places = np.arange(len(order)) + np.repeat(BLOCK * (rows.cumsum() - rows) - (counts.cumsum() - counts), counts)
-    frames, weights = np.zeros(BLOCK * rows.sum(), np.int64), np.zeros(BLOCK * rows.sum(), np.float32)
-    frames[places], weights[places] = order, 1
-    on_device = (torch.from_numpy(array).view(-1, BLOCK).to(device) for array in (frames, weights))
+def group_by_state(posteriors: StatePosteriors, device: torch.device) -> Blocks:
+    """Rows are about half as long as a state has frames, which keeps the padding small."""
+    order = torch.from_numpy(posteriors.states).sort(stable=True).indices.numpy()
+    counts = np.bincount(posteriors.states)
+    length = 1 << int(np.log2(np.clip(len(order) / max(int(np.count_nonzero(counts)), 1) / 2, 8, LONGEST_BLOCK)))
+    rows = -(-counts // length)
+    places = np.arange(len(order)) + np.repeat(length * (rows.cumsum() - rows) - (counts.cumsum() - counts), counts)
+    frames, weights = np.zeros(length * rows.sum(), np.int64), np.zeros(length * rows.sum(), np.float32)
+    frames[places], weights[places] = posteriors.frames[order], posteriors.weights[order]
+    on_device = (torch.from_numpy(array).view(-1, length).to(device) for array in (frames, weights))
     return Blocks(next(on_device), next(on_device), np.repeat(np.arange(len(rows)), rows))
 
 
+class _Batch(NamedTuple):
+    frames: torch.Tensor  # [blocks, length]
+    powers: torch.Tensor  # [blocks, length, 1 + 2 dim]
+    gaussians: torch.Tensor  # [blocks, slots]; the index past the last pads
+    coefficients: torch.Tensor  # [blocks, slots, 1 + 2 dim]
+    posteriors: torch.Tensor  # [blocks, slots, length], times the frames' weights
+    log_likelihood: torch.Tensor
+
+
 def expectation(gmm: Gmm, frames: torch.Tensor, blocks: Blocks) -> Statistics:
-    """Each frame is shared among the Gaussians of its aligned state."""
-    coefficients = gmm.coefficients().to(frames.dtype)
-    padding = torch.zeros_like(coefficients[:1])
-    padding[0, 0] = IMPOSSIBLE
-    coefficients = torch.cat([coefficients, padding])
+    """Each frame's weight for a state is shared among that state's Gaussians."""
 
-    def accumulate(chosen: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        rows, gaussians = (torch.from_numpy(index).to(frames.device) for index in (chosen, _slots(gmm, blocks, chosen)))
-        weights = blocks.weights[rows][:, None]
-        x = powers(frames.index_select(0, blocks.frames[rows].flatten())).view(len(rows), BLOCK, -1)
-        densities = coefficients[gaussians] @ x.mT  # [blocks, gaussians, frames]
-        peaks = densities.detach().amax(1, keepdim=True)
-        shares = (densities - peaks).clamp(min=-50).exp()  # the clamp avoids slow denormal numbers
-        totals = shares.sum(1, keepdim=True)
-        moments = (shares * (weights / totals)) @ x
-        log_likelihood = ((peaks + totals.log()) * weights).sum(dtype=torch.float64)
-        return gaussians.flatten(), moments.flatten(0, 1).double(), log_likelihood
+    def sums(batch: _Batch) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        return batch.gaussians.flatten(), (batch.posteriors @ batch.powers).flatten(0, 1).double(), batch.log_likelihood
 
-    moments = torch.zeros_like(coefficients, dtype=torch.float64)
+    moments = gmm.means.new_zeros(len(gmm.means) + 1, 1 + 2 * frames.shape[1])
     log_likelihood = moments.new_zeros(())
-    for gaussians, part, likelihood in thread_map(accumulate, _batches(gmm, blocks, frames.device)):
+    for gaussians, part, likelihood in _map_batches(sums, gmm, frames, blocks):
         moments.index_put_((gaussians,), part, accumulate=True)
         log_likelihood = log_likelihood + likelihood
     return Statistics(moments[:-1], log_likelihood)
 
 
-def _batches(gmm: Gmm, blocks: Blocks, device: torch.device) -> Iterator[np.ndarray]:
-    """Blocks whose mixtures are of about one size, so that little is padded."""
-    order, size = np.argsort(gmm.sizes[blocks.states], kind="stable"), 8 * block_size(device) // BLOCK
-    return (order[start : start + size] for start in range(0, len(order), size))
+def expected_parameters(gmm: Gmm, frames: torch.Tensor, blocks: Blocks) -> tuple[torch.Tensor, torch.Tensor]:
+    """Σₘ γₘ μₘ / σ²ₘ and Σₘ γₘ / σ²ₘ for each frame: all that a transform of the features needs of the model."""
+
+    def sums(batch: _Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        return batch.frames.flatten(), (batch.posteriors.mT @ batch.coefficients[..., 1:]).flatten(0, 1)
+
+    totals = frames.new_zeros(len(frames), 2 * frames.shape[1])
+    for rows, part in _map_batches(sums, gmm, frames, blocks):
+        totals.index_add_(0, rows, part)
+    scaled_means, halved_precisions = totals.chunk(2, dim=1)
+    return scaled_means, -2 * halved_precisions
+
+
+def _map_batches(
+    function: Callable[[_Batch], Result], gmm: Gmm, frames: torch.Tensor, blocks: Blocks
+) -> Iterator[Result]:
+    coefficients = gmm.coefficients_for(frames)
+    padding = torch.zeros_like(coefficients[:1])
+    padding[0, 0] = IMPOSSIBLE
+    coefficients = torch.cat([coefficients, padding])
+
+    def work(chosen: np.ndarray) -> Result:
+        rows, gaussians = (torch.from_numpy(index).to(frames.device) for index in (chosen, _slots(gmm, blocks, chosen)))
+        indices, weights, own = blocks.frames[rows], blocks.weights[rows][:, None], coefficients[gaussians]
+        x = powers(frames.index_select(0, indices.flatten())).unflatten(0, indices.shape)
+        densities = own @ x.mT
+        peaks = densities.detach().amax(1, keepdim=True)
+        shares = (densities - peaks).clamp(min=-50).exp()  # the clamp avoids slow denormal numbers
+        totals = shares.sum(1, keepdim=True)
+        log_likelihood = ((peaks + totals.log()) * weights).sum(dtype=torch.float64)
+        return function(_Batch(indices, x, gaussians, own, shares * (weights / totals), log_likelihood))
+
+    # Blocks whose mixtures are of about one size go together, so that few Gaussians are padding.
+    order = np.argsort(gmm.sizes[blocks.states], kind="stable")
+    size = 8 * block_size(frames.device) // blocks.frames.shape[1]
+    return thread_map(work, (order[start : start + size] for start in range(0, len(order), size)))
 
 
 def _slots(gmm: Gmm, blocks: Blocks, chosen: np.ndarray) -> np.ndarray:

@@ -10,11 +10,12 @@ from lightning import LightningModule
 from tedasr.errors import InputError
 from tedasr.gmm.alignment import Aligner, Shard
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.ranks import from_every_rank
+from tedasr.gmm.ranks import each_ranks_part
 from tedasr.gmm.splitting import split
 from tedasr.gmm.statistics import Blocks, Statistics, expectation, group_by_state
 from tedasr.gmm.update import maximisation
 from tedasr.hmm.model import Hmm, count_transitions
+from tedasr.search.posteriors import StatePosteriors
 from tedasr.search.transitions import tied_states
 
 GROWING_SHARE = 0.7  # of the iterations; the rest let the full model settle
@@ -52,30 +53,25 @@ class EmTraining(LightningModule):
 
     def on_train_epoch_start(self) -> None:
         self.gmm = self.gmm.to(self.device)
-        moments = self.gmm.means.new_zeros(len(self.gmm.means), 1 + 2 * self.gmm.means.shape[1])
-        self.statistics = Statistics(moments, moments.new_zeros(()))
+        self.statistics = Statistics.none(self.gmm)
         self.transitions = np.zeros((self.gmm.num_states, 2), np.int64)
 
     @torch.no_grad()
     def training_step(self, first_shard: int) -> None:
-        index = first_shard + self.global_rank
-        for moments, log_likelihood, transitions in from_every_rank(
-            self._expectation(index) if index < len(self.shards) else None
-        ):
-            self.statistics += Statistics(moments.to(self.device), log_likelihood.to(self.device))
+        for statistics, transitions in each_ranks_part(self, first_shard, len(self.shards), self._expectation):
+            self.statistics += statistics.to(self.device)
             self.transitions += transitions
 
-    def _expectation(self, index: int) -> tuple[torch.Tensor, torch.Tensor, np.ndarray]:
+    def _expectation(self, index: int) -> tuple[Statistics, np.ndarray]:
         shard = self.shards[index]
         if self.current_epoch in self.schedule.realign_at:
             self.alignments[index] = np.concatenate(list(self.aligner.align(shard, self.hmm, self.gmm)))
             self._grouped.pop(index, None)
         if index not in self._grouped:
-            blocks = group_by_state(tied_states(self.alignments[index]), self.device)
+            blocks = group_by_state(StatePosteriors.certain(tied_states(self.alignments[index])), self.device)
             self._grouped[index] = blocks, count_transitions(self.alignments[index], self.gmm.num_states)
         blocks, transitions = self._grouped[index]
-        statistics = expectation(self.gmm, shard.frames.values.to(self.device), blocks)
-        return statistics.moments.cpu(), statistics.log_likelihood.cpu(), transitions
+        return expectation(self.gmm, shard.frames.values.to(self.device), blocks).to("cpu"), transitions
 
     def on_train_epoch_end(self) -> None:
         if not self.transitions.any():

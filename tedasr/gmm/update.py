@@ -6,13 +6,14 @@ from tedasr.gmm.model import Gmm
 from tedasr.gmm.statistics import Statistics
 
 MIN_FRAMES = 10.0
-VARIANCE_FLOOR = 0.12  # as a share of the variance of all frames; this high, it helps with unseen speakers
+VARIANCE_FLOOR = 0.2  # of the mean variance within Gaussians; this high, it helps with unseen speakers
 PSEUDO_COUNT = 1e-6  # keeps an unused Gaussian's weight above zero
 
 
 def variance_floor(statistics: Statistics) -> torch.Tensor:
-    mean, square = (statistics.moments[:, 1:].sum(0) / statistics.counts.sum()).chunk(2)
-    return (VARIANCE_FLOOR * (square - mean.square())).clamp(min=1e-8)
+    sums, squares = statistics.moments[:, 1:].chunk(2, dim=1)
+    scatter = squares - sums.square() / statistics.counts.clamp(min=1e-10)[:, None]
+    return (VARIANCE_FLOOR * scatter.sum(0) / statistics.counts.sum()).clamp(min=1e-6)
 
 
 def maximisation(gmm: Gmm, statistics: Statistics, min_frames: float = MIN_FRAMES) -> Gmm:

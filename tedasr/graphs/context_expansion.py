@@ -26,6 +26,7 @@ STATE = np.dtype([("loop", "i4"), ("left", "i4"), ("first_follower", "i4"), ("fo
 GROUP = np.dtype([("tied", "i8"), ("key", "i8"), ("cost", "f8"), ("size", "i8")])
 HASH_MULTIPLIER = 0x2545F4914F6CDD1D
 FULL = -1
+WORTH_REMEMBERING = 4  # followers
 
 
 class _Room(NamedTuple):
@@ -57,7 +58,8 @@ def _expand(phones: PhoneGraph, start: int, tree: Tree, transition_costs: np.nda
     """Fill `room`. Returns the numbers of states and arcs, or FULL."""
     first_arc, arcs, final_costs, states, followers, stack = room
     capacity = len(arcs) - 2
-    state_of_key = {0: 0}
+    state_of_key, arcs_of_entry, entry_key = {0: 0}, {0: (0, 0, 0.0)}, 0
+    entries = [(0, 0, 0, 0, 0, 0.0, 0, 0) for _ in range(0)]
     groups, group_of = np.empty(tree.phones.size, GROUP), np.empty(capacity, np.int32)
     states[0].number, stack[0] = 0, 0
     found, depth, numbered, arc_count, follower_count = 1, 1, 0, 0, 0
@@ -66,24 +68,36 @@ def _expand(phones: PhoneGraph, start: int, tree: Tree, transition_costs: np.nda
         index = stack[depth]
         state = states[index]
         state.number, first_arc[numbered] = numbered, arc_count
+        entries.clear()
         if index == 0:
-            entries, final_cost = _start(phones, start)
+            final_cost = _start(phones, start, entries)
         else:
             if arc_count >= capacity:
                 return FULL, FULL
             _set_arc(arcs[arc_count], index, state.loop, NO_WORD, transition_costs[state.loop >> STATE_SHIFT, 0])
             arc_count += 1
-            entries, final_cost = _leave(phones, tree, state, followers)
+            final_cost = _leave(phones, tree, state, followers, entries)
         final_costs[numbered] = final_cost
         numbered += 1
 
         for phone, position, hmm_state, left, word, cost, first, count in entries:
             if max(arc_count, follower_count) + count > capacity:
                 return FULL, FULL
+            # Every history that backs off to a state enters it by the same arcs, so those are copied.
+            if hmm_state == 0 and count >= WORTH_REMEMBERING:
+                entry_key = _mix(_mix(first, left), phone * POSITIONS + position)
+                if entry_key in arcs_of_entry:
+                    begin, end, paid = arcs_of_entry[entry_key]
+                    for arc in arcs[begin:end]:
+                        _set_arc(arcs[arc_count], arc.target, arc.transition, word, arc.cost - paid + cost)
+                        arc_count += 1
+                    continue
             flags = position << POSITION_SHIFT | (FIRST_STATE if hmm_state == 0 else 0)
             size = _group(
                 phones.arcs, tree, phone, position, hmm_state, left, followers, first, count, groups, group_of
             )
+            if hmm_state == 0 and count >= WORTH_REMEMBERING:
+                arcs_of_entry[entry_key] = (arc_count, arc_count + size, cost)
             for number in range(size):
                 group = groups[number]
                 loop = group.tied << STATE_SHIFT | flags
@@ -112,8 +126,7 @@ Entry = tuple[int, int, int, int, int, float, int, int]
 
 
 @njit(nogil=True, cache=True)
-def _start(phones: PhoneGraph, state: int) -> tuple[list[Entry], float]:
-    entries = [(0, 0, 0, 0, 0, 0.0, 0, 0) for _ in range(0)]
+def _start(phones: PhoneGraph, state: int, entries: list[Entry]) -> float:
     cost = 0.0
     while state != NO_FALLBACK:
         for arc in range(phones.first_arc[state], phones.first_arc[state + 1]):
@@ -121,13 +134,12 @@ def _start(phones: PhoneGraph, state: int) -> tuple[list[Entry], float]:
                 _enter_phone(phones, arc, SILENCE, cost, entries)
         cost += phones.fallback_costs[state]
         state = phones.fallbacks[state]
-    return entries, np.inf
+    return np.inf
 
 
 @njit(inline="always")
-def _leave(phones: PhoneGraph, tree: Tree, state: np.void, followers: np.ndarray) -> tuple[list[Entry], float]:
-    """The HMM states that can come after a graph state, and its final cost."""
-    entries = [(0, 0, 0, 0, 0, 0.0, 0, 0) for _ in range(0)]
+def _leave(phones: PhoneGraph, tree: Tree, state: np.void, followers: np.ndarray, entries: list[Entry]) -> float:
+    """List the HMM states that can come after a graph state. Returns its final cost."""
     first, count, loop = int64(state["first_follower"]), int64(state["followers"]), int64(state["loop"])
     phone, next_state = int64(tree.phones[loop >> STATE_SHIFT]), tree.hmm_states[loop >> STATE_SHIFT] + 1
     prepaid = final_cost = np.inf
@@ -142,7 +154,7 @@ def _leave(phones: PhoneGraph, tree: Tree, state: np.void, followers: np.ndarray
                 final_cost = phones.arcs[followers[member]].cost - prepaid
             else:
                 _enter_phone(phones, followers[member], phone, -prepaid, entries)
-    return entries, final_cost
+    return final_cost
 
 
 @njit(inline="always")

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tedasr.search.graph import NO_WORD
+
 NO_FALLBACK = -1
 
 
@@ -18,6 +20,7 @@ class Grammar(NamedTuple):
     final_costs: np.ndarray  # [states]
     fallbacks: np.ndarray  # [states]
     fallback_costs: np.ndarray  # [states]
+    last_words: np.ndarray  # [states]: the word that always leads to each, or NO_WORD
     starts: np.ndarray  # a graph is compiled from each of these states
 
 
@@ -28,5 +31,18 @@ def transcript_grammar(transcripts: Sequence[np.ndarray]) -> Grammar:
     final_costs = np.full(states, np.inf)
     final_costs[ends] = 0
     sources = np.flatnonzero(final_costs)
-    arcs = (sources, sources + 1, np.concatenate(transcripts), np.zeros(len(sources)))
-    return Grammar(*arcs, final_costs, np.full(states, NO_FALLBACK), np.zeros(states), np.r_[0, ends[:-1] + 1])
+    words, last_words = np.concatenate(transcripts), np.full(states, NO_WORD)
+    last_words[sources + 1] = words
+    arcs = (sources, sources + 1, words, np.zeros(len(sources)))
+    no_fallbacks = (np.full(states, NO_FALLBACK), np.zeros(states))
+    return Grammar(*arcs, final_costs, *no_fallbacks, last_words, np.r_[0, ends[:-1] + 1])
+
+
+def with_loops(grammar: Grammar, words: np.ndarray, costs: np.ndarray) -> Grammar:
+    """Let these words come anywhere, by loops on state 0, to which every state of a language model backs off."""
+    return grammar._replace(
+        sources=np.r_[grammar.sources, np.zeros_like(words)],
+        targets=np.r_[grammar.targets, np.zeros_like(words)],
+        words=np.r_[grammar.words, words],
+        costs=np.r_[grammar.costs, costs],
+    )

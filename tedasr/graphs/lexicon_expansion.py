@@ -5,15 +5,15 @@ one word, it joins the tail that every other way to that word and grammar state 
 phone. All the trees grow together, a phone of depth at a time.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from tedasr.graphs.grammar import NO_FALLBACK, Grammar
+from tedasr.graphs.usage import Usage
 from tedasr.search.graph import NO_WORD
 from tedasr.search.transitions import BETWEEN, FIRST, LAST
-from tedasr.text.lexicon import SILENCE, Lexicon
+from tedasr.text.lexicon import SILENCE, Lexicon, is_event
 
 PHONE_ARC = np.dtype([("target", "i4"), ("word", "i4"), ("cost", "f4"), ("phone", "i2"), ("position", "i2")])
 END = -1  # the target of the arc that stands for a final cost; to the phone before it, it sounds like silence
@@ -43,21 +43,26 @@ class _Branches(NamedTuple):
         return _Branches(*(column[chosen] for column in self))
 
 
-def expand_lexicon(grammar: Grammar, lexicon: Lexicon, silence_probability: float) -> PhoneGraph:
+def expand_lexicon(grammar: Grammar, lexicon: Lexicon, usage: Usage) -> PhoneGraph:
     """Grammar state s keeps its number, and `s + states` is the same after a silence.
 
     Silence comes after the back-off and not before it. Otherwise every history's silence would need an arc to each
     word-initial state of the unigram tree.
     """
     states = len(grammar.final_costs)
-    nodes, branches, levels = 2 * states, _roots(grammar, lexicon), list[_Arcs]()
+    nodes, branches, levels = 2 * states, _roots(grammar, lexicon, usage), list[_Arcs]()
     while len(branches.nodes):
         level, branches, nodes = _descend(branches, len(levels), lexicon, nodes)
         levels.append(level)
     final = np.flatnonzero(np.isfinite(grammar.final_costs))
     ends = _arcs(final, END, NO_WORD, grammar.final_costs[final], SILENCE, BETWEEN)
     sources, arcs = _joined(
-        [*_with_optional_silence(_joined([*levels[:1], ends]), states, silence_probability), *levels[1:]]
+        [
+            *_with_optional_silence(
+                _joined([*levels[:1], ends]), usage.silence_probabilities(lexicon)[grammar.last_words]
+            ),
+            *levels[1:],
+        ]
     )
 
     fallbacks, fallback_costs = np.full(nodes, NO_FALLBACK, np.int32), np.zeros(nodes, np.float32)
@@ -66,7 +71,7 @@ def expand_lexicon(grammar: Grammar, lexicon: Lexicon, silence_probability: floa
     return PhoneGraph(first_arc, arcs[np.argsort(sources, kind="stable")], fallbacks, fallback_costs)
 
 
-def _roots(grammar: Grammar, lexicon: Lexicon) -> _Branches:
+def _roots(grammar: Grammar, lexicon: Lexicon, usage: Usage) -> _Branches:
     """A branch for each pronunciation of each arc's word."""
     first = lexicon.first_pronunciation[grammar.words]
     counts = lexicon.first_pronunciation[grammar.words + 1] - first
@@ -74,7 +79,8 @@ def _roots(grammar: Grammar, lexicon: Lexicon) -> _Branches:
     pronunciations = first[arcs] + np.arange(len(arcs)) - (np.cumsum(counts) - counts)[arcs]
     ranks = lexicon.phonetic_ranks
     order = np.argsort(grammar.sources[arcs].astype(np.int64) * len(ranks) + ranks[pronunciations], kind="stable")
-    return _Branches(grammar.sources[arcs], pronunciations, grammar.targets[arcs], grammar.costs[arcs]).take(order)
+    costs = grammar.costs[arcs] + usage.pronunciation_costs(lexicon)[pronunciations]
+    return _Branches(grammar.sources[arcs], pronunciations, grammar.targets[arcs], costs).take(order)
 
 
 def _descend(branches: _Branches, depth: int, lexicon: Lexicon, nodes: int) -> tuple[_Arcs, _Branches, int]:
@@ -95,22 +101,25 @@ def _descend(branches: _Branches, depth: int, lexicon: Lexicon, nodes: int) -> t
     targets[forks] = nodes + np.arange(forks.sum())
     targets[tails] = nodes + forks.sum() + tail_numbers
 
-    words = np.where(ends_word, lexicon.pronounced_words[lead.pronunciations], NO_WORD)
-    level = _arcs(lead.nodes, targets, words, costs, phones[leaders], FIRST * (depth == 0) + LAST * ends_word)
+    words = lexicon.pronounced_words[lead.pronunciations]
+    events = is_event(words)  # like silence, they are no words
+    positions = np.where(events, BETWEEN, FIRST * (depth == 0) + LAST * ends_word)
+    level = _arcs(lead.nodes, targets, np.where(ends_word & ~events, words, NO_WORD), costs, phones[leaders], positions)
     below = branches._replace(nodes=targets[arc_of_branch], costs=branches.costs - costs[arc_of_branch])
     going_on = np.r_[np.flatnonzero(forks[arc_of_branch]), leaders[tails[distinct_tails]]]
     return level, below.take(going_on), nodes + int(forks.sum()) + len(distinct_tails)
 
 
-def _with_optional_silence(top: _Arcs, states: int, probability: float) -> list[_Arcs]:
+def _with_optional_silence(top: _Arcs, probabilities: np.ndarray) -> list[_Arcs]:
     """The arcs that leave grammar states: directly, into silence, and after it."""
+    states = len(probabilities)
     mass = np.bincount(top.sources, np.exp(-top.arcs["cost"].astype(np.float64)), states)
     live = np.unique(top.sources)
     lookahead = -np.log(mass.clip(1e-300))
     direct, after = top.arcs.copy(), top.arcs.copy()
-    direct["cost"] -= math.log1p(-probability)
+    direct["cost"] -= np.log1p(-probabilities)[top.sources]
     after["cost"] -= lookahead[top.sources]
-    silences = _arcs(live, live + states, NO_WORD, lookahead[live] - math.log(probability), SILENCE, BETWEEN)
+    silences = _arcs(live, live + states, NO_WORD, lookahead[live] - np.log(probabilities[live]), SILENCE, BETWEEN)
     return [_Arcs(top.sources, direct), silences, _Arcs(top.sources + states, after)]
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from tedasr.hmm.moments import ContextMoments, log_likelihood, variance_floor
 from tedasr.hmm.questions import phone_questions, position_questions
 from tedasr.hmm.tree import LEAF, LEFT, POSITION, RIGHT, Tree, monophone_tree
-from tedasr.text.lexicon import NON_SPEECH_PHONES
 
 
 class _Split(NamedTuple):
@@ -26,7 +25,7 @@ def grow_tree(seen: ContextMoments, lengths: np.ndarray, states: int, min_frames
     root_of_node = list(range(stump.num_states))
     roots = stump.roots[seen.contexts[:, 0], seen.contexts[:, 1]]
     queue: list[_Split] = []
-    for root in np.flatnonzero(stump.phones >= len(NON_SPEECH_PHONES)):
+    for root in np.flatnonzero(stump.is_speech):
         splitter.offer(queue, int(root), np.flatnonzero(roots == root))
 
     for _ in range(states - stump.num_states):

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from tedasr.search.transitions import POSITIONS
+from tedasr.text.lexicon import NON_SPEECH_PHONES
 
 LEFT, RIGHT, POSITION = 0, 1, 2  # what a node can ask about
 LEAF = -1
@@ -25,6 +26,11 @@ class Tree(NamedTuple):
     @property
     def num_states(self) -> int:
         return len(self.phones)
+
+    @property
+    def is_speech(self) -> np.ndarray:
+        """bool [tied states]"""
+        return self.phones >= len(NON_SPEECH_PHONES)
 
 
 def monophone_tree(lengths: np.ndarray) -> Tree:

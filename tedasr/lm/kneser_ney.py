@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tedasr.lm.ngrams import END, NEVER, START, NgramModel, Ngrams
-from tedasr.text.words import UNKNOWN
+from tedasr.text.words import EVENTS, UNKNOWN
 
 START_ID, END_ID, UNKNOWN_ID = 0, 1, 2
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1.0, 1.5])  # for a text too small to estimate them from
@@ -60,8 +60,8 @@ def _encode(sentences: Iterable[Sequence[str]], known_words: Container[str]) -> 
 
     ids, tokens = Ids(), array("i")
     for sentence in sentences:
-        if sentence:
-            tokens.extend([START_ID, *map(ids.__getitem__, sentence), END_ID])
+        if words := [ids[word] for word in sentence if word not in EVENTS]:
+            tokens.extend([START_ID, *words, END_ID])
     if not tokens:
         raise ValueError("there is no text to count")
     return vocabulary, np.frombuffer(tokens, np.int32)

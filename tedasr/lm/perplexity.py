@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import kenlm
 
-from tedasr.text.words import UNKNOWN, fold
+from tedasr.text.words import UNKNOWN, fold, without_marks
 
 HIGHEST_ORDER = 6  # that kenlm is built for
 
@@ -24,7 +24,7 @@ def fit_to(arpa: Path, vocabulary: Sequence[str], sentences: Iterable[Sequence[s
     spellings = {fold(word): word for word in vocabulary}
     total, scored, words, unknown = 0.0, 0, 0, 0
     for sentence in sentences:
-        spelt = [spellings.get(word, UNKNOWN) for word in sentence if word != UNKNOWN]
+        spelt = [spellings.get(word, UNKNOWN) for word in without_marks(sentence)]
         words += len(spelt)
         for log_probability, _, is_unknown in model.full_scores(" ".join(spelt)):
             unknown += is_unknown

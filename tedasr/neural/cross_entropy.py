@@ -20,8 +20,8 @@ class CrossEntropyOptions:
     max_epochs: int = 12
     batch_size: int | None = None  # by default it follows the hours of speech
     rate: float = 0.002
-    halve_below: float = 0.02
-    stop_below: float = 0.002
+    halve_below: float = 0.04
+    stop_below: float = 0.006
 
 
 class CrossEntropyTraining(LightningModule):

@@ -16,6 +16,22 @@ class Artifact:
     key: str
     folder: Path
 
+    def __truediv__(self, name: str) -> "File":
+        return File(f"{self.key}/{name}", self.folder / name)
+
+
+@dataclasses.dataclass(frozen=True)
+class File:
+    key: str
+    path: Path
+
+
+Files = dict[str, File]  # by the names that they have in a saved system
+
+
+def paths_of(files: Files) -> dict[str, Path]:
+    return {name: file.path for name, file in files.items()}
+
 
 def fingerprint(*inputs: Any) -> str:
     """A hash of plain data and dataclasses. Anything that has a `key` counts as that key."""

@@ -1,20 +1,25 @@
 """The schema of `conf/train.yaml`. Hydra checks every key against it."""
 
+import logging
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, cast
 
-from omegaconf import MISSING
+from omegaconf import MISSING, OmegaConf
 
 from tedasr.errors import InputError
 from tedasr.features.chain import FeatureOptions
+from tedasr.gmm.mpe import MpeOptions
 from tedasr.gmm.training import EmSchedule
 from tedasr.hmm.topology import Topology
 from tedasr.neural.cross_entropy import CrossEntropyOptions
 from tedasr.neural.rbm import RbmOptions
+from tedasr.recipes.adapter import AdaptationOptions
 from tedasr.recipes.settings import SearchConfig, TrainerConfig, require_positive
 from tedasr.recipes.tracking import LoggerConfig
 from tedasr.search.engine import AlignOptions, DecodeOptions
+
+log = logging.getLogger(__name__)
 
 Places = Any  # one path or URL, or a list of them
 
@@ -47,6 +52,14 @@ class ModelKind(StrEnum):
     hybrid_mlan = "hybrid_mlan"
 
 
+class Domain(StrEnum):
+    """What a GMM is trained on."""
+
+    own = "own"  # data.train
+    other = "other"  # data.out_of_domain
+    map = "map"  # data.out_of_domain, and then data.train by MAP
+
+
 @dataclass
 class GmmConfig:
     topology: Topology = field(default_factory=Topology)
@@ -55,7 +68,11 @@ class GmmConfig:
     monophones: EmSchedule = field(default_factory=lambda: EmSchedule(20, [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18]))
     states: int | None = None  # by default it follows the hours of speech
     frames_per_state: int = 100  # the fewest that a split of the tree may leave
-    triphones: EmSchedule = field(default_factory=lambda: EmSchedule(30, [4, 10, 18]))
+    triphones: EmSchedule = field(default_factory=lambda: EmSchedule(30, [4, 14]))
+    sat_rounds: int = 3  # each estimates the talks' transforms, and then runs this schedule
+    sat: EmSchedule = field(default_factory=lambda: EmSchedule(8, [2]))
+    mpe: MpeOptions = field(default_factory=MpeOptions)
+    map_tau: float = 20.0  # for another domain's model, and for each gender's
 
 
 @dataclass
@@ -71,12 +88,34 @@ class NetworkConfig:
 @dataclass
 class ModelConfig:
     kind: ModelKind = MISSING
-    sat: bool = False
+    sat: bool = True
     mpe: bool = False
+    vtln: bool = False
+    mllr: bool = False
+    gender: bool = False
+    domain: Domain = Domain.own
+    pronunciation_probabilities: bool = True  # and those of silence
     features: FeatureOptions = field(default_factory=FeatureOptions)
     gmm: GmmConfig = field(default_factory=GmmConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
+    adaptation: AdaptationOptions = field(default_factory=AdaptationOptions)
     search: DecodeOptions = field(default_factory=DecodeOptions)
+
+    @property
+    def needs_other_domain(self) -> bool:
+        return self.kind == ModelKind.hybrid_mlan or self.domain != Domain.own
+
+    def check(self) -> None:
+        for_gmms = {"mpe": self.mpe, "mllr": self.mllr, "gender": self.gender, "domain": self.domain != Domain.own}
+        for key in (key for key, chosen in for_gmms.items() if chosen and self.kind != ModelKind.gmm):
+            raise InputError(f"model.{key} applies only to GMMs. Leave it out, or use model=gmm.")
+        if self.gender and self.mpe:
+            raise InputError("model.gender adapts by maximum likelihood, which would undo MPE. Add model.mpe=false.")
+        if self.features.coefficients > self.features.bands:
+            raise InputError("model.features.coefficients is above model.features.bands. Lower it.")
+        if self.kind == ModelKind.hybrid_mlan and self.network.layers == 1:
+            raise InputError("model.network.layers=1 leaves no room for MLAN's bottleneck. Give 2 or more.")
+        _check_numbers("model.", self)
 
 
 @dataclass
@@ -87,29 +126,40 @@ class TrainConfig:
     search: SearchConfig = field(default_factory=SearchConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     logger: LoggerConfig = field(default_factory=LoggerConfig)
+    rows: dict[str, Any] = field(default_factory=dict)  # an experiment's table: what each row changes in `model`
     out: str = MISSING
     cache: str | None = None  # by default the user's cache folder
 
-    def check(self) -> None:
-        """Refuse values that have the right type but cannot work."""
-        for key in ("sat", "mpe"):
-            if getattr(self.model, key):
-                raise InputError(f"model.{key}=true is not available in this version. Use model.{key}=false.")
+    def checked_models(self) -> dict[str, ModelConfig]:
+        """The model of each row, or the one with no name. Values that cannot work are refused."""
+        if self.data.root == "":
+            raise InputError("data.root is needed. Add data.root=PATH to the command.")
         if self.lm.arpa and self.lm.text:
             raise InputError("lm.arpa and lm.text are both set, but lm.arpa is used as it is. Give one of them.")
-        if self.model.features.coefficients > self.model.features.bands:
-            raise InputError("model.features.coefficients is above model.features.bands. Lower it.")
-        if self.model.kind == ModelKind.hybrid_mlan and self.model.network.layers == 1:
-            raise InputError("model.network.layers=1 leaves no room for MLAN's bottleneck. Give 2 or more.")
-        _check_numbers("", self)
+        for name in ("lm", "search", "logger"):
+            _check_numbers(f"{name}.", getattr(self, name))
+        models = {}
+        for row, changes in (self.rows or {"": {}}).items():
+            model = cast(ModelConfig, OmegaConf.to_object(OmegaConf.merge(self.model, changes)))
+            model.check()
+            if self.data.out_of_domain or not model.needs_other_domain:
+                models[row] = model
+            elif row:
+                log.warning("The row '%s' is left out, because data.out_of_domain is not set.", row)
+        if not models:
+            what = (
+                "model=hybrid_mlan" if self.model.kind == ModelKind.hybrid_mlan else f"model.domain={self.model.domain}"
+            )
+            raise InputError(f"{what} needs a second corpus. Add data.out_of_domain=DIR, or choose another model.")
+        return models
 
 
-_MAY_BE_ZERO = {"context", "deltas", "frames", "l2", "halve_below", "stop_below", "wer_points"}
+_MAY_BE_ZERO = {"context", "deltas", "frames", "l2", "halve_below", "stop_below", "wer_points", "splice", "tau"}
 
 
 def _check_numbers(prefix: str, group: Any) -> None:
     for name, value in vars(group).items():
         if hasattr(value, "__dataclass_fields__"):
             _check_numbers(f"{prefix}{name}.", value)
-        elif type(value) in (int, float) and not isinstance(group, DataConfig) and (value or name not in _MAY_BE_ZERO):
+        elif type(value) in (int, float) and (value or name not in _MAY_BE_ZERO):
             require_positive(**{prefix + name: value})

@@ -15,8 +15,8 @@ from tedasr.corpus.types import Recording, Utterance
 from tedasr.errors import InputError
 from tedasr.recipes.evaluation import Scorecard
 from tedasr.recipes.progress import Progress, silent, track
+from tedasr.recipes.saving import load_system
 from tedasr.recipes.settings import SearchConfig, TrainerConfig
-from tedasr.recipes.system import load_system
 from tedasr.search.selection import choose_engine
 from tedasr.threads import thread_map
 from tedasr.transcripts.transcript import Segment, Transcript
@@ -41,7 +41,7 @@ def decode(config: DecodeConfig, progress: Progress = silent) -> dict[str, Any]:
     device, out = config.trainer.device(), Path(config.out).expanduser()
     engine = choose_engine(config.search.engine, device)
     system = load_system(Path(config.system).expanduser(), device)
-    system = replace(system, search=config.search.applied_to(system.search))
+    system = replace(system, settings=replace(system.settings, search=config.search.applied_to(system.settings.search)))
     recordings, utterances = _find_speech(Path(config.audio).expanduser(), out)
     out.mkdir(parents=True, exist_ok=True)
 
@@ -50,17 +50,17 @@ def decode(config: DecodeConfig, progress: Progress = silent) -> dict[str, Any]:
     expected = Counter(utterance.recording for utterance in utterances)
     for recording in set(recordings) - set(expected):
         write_transcript(Transcript(recording, []), out)
-    for utterance, lattice in track(progress, "decoding", system.lattices(utterances, engine), len(utterances)):
-        recording, segment = utterance.recording, system.best_segment(utterance, lattice)
-        scorecard.add(utterance, lattice, segment)
+    for decoded in track(progress, "decoding", system.decode(utterances, engine), len(utterances)):
+        recording, segment = decoded.utterance.recording, system.best_segment(decoded)
+        scorecard.add(decoded, segment)
         segments[recording].append(segment)
         if len(segments[recording]) == expected[recording]:
             write_transcript(Transcript(recording, sorted(segments.pop(recording))), out)
 
-    if not scorecard.errors.words:
+    if not (figures := scorecard.figures())["words"]:
         return {}
-    (out / RESULTS).write_text(json.dumps(scorecard.figures(), indent=1) + "\n")
-    return scorecard.figures()
+    (out / RESULTS).write_text(json.dumps(figures, indent=1) + "\n")
+    return figures
 
 
 def _find_speech(audio: Path, out: Path) -> tuple[list[Recording], list[Utterance]]:

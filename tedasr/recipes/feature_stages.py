@@ -1,65 +1,68 @@
-"""The stages that put a training set's features on disk, each with the chain that makes them from audio."""
+"""The stages that make feature chains, and those that put a training set's features on disk."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-import torch
-from torch import nn
-
-from tedasr.features.chain import Append, FeatureOptions, extract, front_end
+from tedasr.adaptation.vtln import excerpt, train_vtln
+from tedasr.corpus.types import by_speaker
+from tedasr.features.chain import Append, FeatureOptions, extract, front_end, samples_of
 from tedasr.features.frames import Frames
 from tedasr.features.normalisation import Normalise
 from tedasr.features.shards import open_shards, plan_shards, write_shards
 from tedasr.gmm.alignment import Shard
 from tedasr.neural.network import Bottleneck
-from tedasr.recipes import system_files
-from tedasr.recipes.cache import Artifact
-from tedasr.recipes.module_files import for_inference, load_module, save_module
+from tedasr.recipes.cache import Artifact, File, Files
+from tedasr.recipes.module_files import load_for_inference, save_module
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.sources import Audio, Speech
+from tedasr.recipes.system_files import ADAPTED_FEATURES, FEATURES, load_network
 from tedasr.threads import thread_map
+
+VTLN_TALKS = 100
 
 
 @dataclass(frozen=True)
 class TrainingSet:
     speech: Speech
-    features: Artifact
+    frames: Artifact
+    files: Files  # those of a system that make such frames from audio
 
     def shards(self) -> list[Shard]:
-        plan = plan_shards(self.speech.utterances)
-        stored = open_shards(self.features.folder)
+        plan, stored = plan_shards(self.speech.utterances), open_shards(self.frames.folder)
         return [Shard(frames, list(chain.from_iterable(talks))) for frames, talks in zip(stored, plan, strict=True)]
-
-    def chain(self, device: torch.device) -> nn.Module:
-        return for_inference(load_module(self.features.folder / system_files.FEATURES), device)
 
 
 @stage("train", version=1)
-def cepstral_features(run: Run, folder: Path, audio: Audio, options: FeatureOptions) -> None:
-    steps = front_end(options)
-    save_module(steps, folder / system_files.FEATURES)
+def plain_front_end(run: Run, folder: Path, options: FeatureOptions) -> None:
+    save_module(front_end(options), folder / FEATURES)
+
+
+@stage("train", version=1)
+def warping_front_end(run: Run, folder: Path, plain: File, audio: Audio) -> None:
+    talks = by_speaker(audio.utterances)
+    chosen = talks[:: -(-len(talks) // VTLN_TALKS)]
+    excerpts = list(thread_map(lambda talk: excerpt(samples_of(talk)).to(run.device), chosen))
+    save_module(train_vtln(load_for_inference(plain.path, run.device), excerpts), folder / FEATURES)
+
+
+@stage("train", version=1)
+def appended_bottleneck(run: Run, folder: Path, network: File) -> None:
+    save_module(Append(Bottleneck(load_network(network.path)), Normalise()), folder / ADAPTED_FEATURES)
+
+
+@stage("train", version=1)
+def frames_from_audio(run: Run, folder: Path, audio: Audio, steps: File) -> None:
     plan = plan_shards(audio.utterances)
-    talks = extract(steps.to(run.device), chain.from_iterable(plan), run.device)
+    talks = extract(load_for_inference(steps.path, run.device), chain.from_iterable(plan), run.device)
     _write(run, folder, talks, [len(shard) for shard in plan])
 
 
 @stage("train", version=1)
-def with_bottleneck_features(run: Run, folder: Path, features: Artifact, network: Artifact) -> None:
-    step = Append(Bottleneck(system_files.load_network(network.folder)), Normalise())
-    _extend(run, folder, features, step)
-
-
-def _extend(run: Run, folder: Path, features: Artifact, step: nn.Module) -> None:
-    """Take stored features one step further."""
-    save_module(
-        nn.Sequential(*load_module(features.folder / system_files.FEATURES).children(), step),
-        folder / system_files.FEATURES,
-    )
-    step = for_inference(step, run.device)
-    shards = open_shards(features.folder)
+def frames_from_frames(run: Run, folder: Path, frames: Artifact, steps: File) -> None:
+    step, shards = load_for_inference(steps.path, run.device), open_shards(frames.folder)
     talks = thread_map(lambda talk: step(talk.to(run.device)), (talk for shard in shards for talk in shard.talks()))
     _write(run, folder, talks, [shard.num_speakers for shard in shards])
 

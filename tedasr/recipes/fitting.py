@@ -9,10 +9,10 @@ from typing import Any, Literal
 import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from torch import nn
 
 from tedasr.hmm.model import Hmm
 from tedasr.neural.batches import Batches
+from tedasr.recipes.cache import Files
 from tedasr.recipes.run import Run
 from tedasr.search.acoustic import AcousticModel
 
@@ -24,7 +24,7 @@ PRECISIONS: dict[torch.dtype, Precision] = {
 }
 POINTS_IN_ONE_EPOCH = 20
 
-Snapshot = Callable[[], tuple[nn.Module, Hmm, AcousticModel]]  # the feature chain and the models, as they are now
+Snapshot = Callable[[], tuple[Files, Hmm, AcousticModel]]  # what makes the features, and the models as they are now
 
 
 def fit(

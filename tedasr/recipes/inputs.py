@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from tedasr.corpus.holdout import hold_out
 from tedasr.errors import InputError
-from tedasr.recipes.config import ModelKind, TrainConfig
+from tedasr.recipes.config import TrainConfig
 from tedasr.recipes.language import Dictionary, load_dictionary
 from tedasr.recipes.run import Run
 from tedasr.recipes.sources import Locator, SourceFile, Speech
 from tedasr.text.lexicon import cmudict_path
-from tedasr.text.words import UNKNOWN
+from tedasr.text.words import without_marks
 
 log = logging.getLogger(__name__)
 
@@ -27,14 +27,14 @@ class Inputs:
     arpa: SourceFile | None
     texts: list[SourceFile]
 
+    def other(self) -> Speech:
+        assert self.out_of_domain, "the configuration's check lets no model through that lacks it"
+        return self.out_of_domain
 
-def find_inputs(run: Run, config: TrainConfig) -> Inputs:
+
+def find_inputs(run: Run, config: TrainConfig, needs_other_domain: bool) -> Inputs:
     data, lm = config.data, config.lm
     locator, own = Locator(data.root, run.cache / "downloads"), Locator(None, run.cache / "downloads")
-    needs_other_domain = config.model.kind == ModelKind.hybrid_mlan
-    if needs_other_domain and not data.out_of_domain:
-        remedy = "Add data.out_of_domain=DIR, or use model=hybrid."
-        raise InputError(f"model=hybrid_mlan trains its first network on a second corpus. {remedy}")
 
     with run.timed("lexicon", "lm"):
         if lm.arpa or lm.text:
@@ -67,7 +67,7 @@ def _one(key: str, files: list[SourceFile]) -> SourceFile | None:
 def _checked(key: str, speech: Speech, dictionary: Dictionary) -> Speech:
     if len(speech.utterances) < FEWEST_UTTERANCES:
         raise InputError(f"{key} has too few utterances to train on. Give a larger corpus.")
-    words = [word for sentence in speech.sentences for word in sentence if word != UNKNOWN]
+    words = [word for sentence in speech.sentences for word in without_marks(sentence)]
     unknown = [word for word in words if word not in dictionary.lexicon.entries]
     if 2 * len(unknown) >= len(words):
         problem = f"{dictionary.file.path} lacks {len(unknown)} of its {len(words)} words"

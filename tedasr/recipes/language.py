@@ -8,8 +8,9 @@ from pathlib import Path
 from safetensors.numpy import load_file, save_file
 
 from tedasr.errors import InputError
-from tedasr.graphs.compiler import compile_graphs
+from tedasr.graphs.compiler import decoding_graph
 from tedasr.graphs.storage import save_graph
+from tedasr.graphs.usage import Usage
 from tedasr.hmm.model import Hmm
 from tedasr.lm.arpa import read_arpa, write_arpa
 from tedasr.lm.grammar import ngram_grammar
@@ -17,8 +18,8 @@ from tedasr.lm.kneser_ney import train_kneser_ney
 from tedasr.lm.ngrams import NgramModel, Ngrams
 from tedasr.lm.perplexity import HIGHEST_ORDER, fit_to
 from tedasr.recipes import system_files
-from tedasr.recipes.cache import Artifact
-from tedasr.recipes.run import Run, stage
+from tedasr.recipes.cache import Artifact, File
+from tedasr.recipes.run import FIGURES, Run, stage
 from tedasr.recipes.sources import SourceFile, Speech
 from tedasr.search.graph import Graph
 from tedasr.text.files import read_lines
@@ -83,20 +84,22 @@ def measure_lm(run: Run, folder: Path, lm: Artifact, dev: Speech) -> None:
     if len(model.orders) <= HIGHEST_ORDER:
         fit = fit_to(lm.folder / system_files.LM, model.vocabulary, dev.sentences)
         figures |= {f"dev_{name}": round(value, 2) for name, value in fit._asdict().items()}
-    (folder / "figures.json").write_text(json.dumps(figures))
+    (folder / FIGURES).write_text(json.dumps(figures))
 
 
-def decoding_graph(lm: Artifact, dictionary: Dictionary, hmm: Hmm) -> tuple[Graph, list[str]]:
+def load_usage(usage: File) -> Usage:
+    return Usage(**json.loads(usage.path.read_text()))
+
+
+def compile_lm(model: NgramModel, dictionary: Dictionary, hmm: Hmm, usage: Usage) -> tuple[Graph, list[str]]:
     """HCLG, and the words of its labels."""
-    model = load_lm(lm)
     lexicon = dictionary.lexicon.restricted(map(fold, model.vocabulary))
-    (graph,) = compile_graphs(ngram_grammar(model, lexicon), lexicon, hmm)
-    return graph, lexicon.words
+    return decoding_graph(ngram_grammar(model, lexicon), lexicon, hmm, usage), lexicon.words
 
 
 @stage("graph", version=1)
-def build_graph(run: Run, folder: Path, lm: Artifact, dictionary: Dictionary, model: Artifact) -> None:
-    graph, words = decoding_graph(lm, dictionary, system_files.load_hmm(model.folder))
+def build_graph(run: Run, folder: Path, lm: Artifact, dictionary: Dictionary, hmm: File, usage: File) -> None:
+    graph, words = compile_lm(load_lm(lm), dictionary, system_files.load_hmm(hmm.path), load_usage(usage))
     save_graph(graph, folder / system_files.GRAPH)
-    system_files.save_words(words, folder)
+    system_files.save_words(words, folder / system_files.WORDS)
     write_lexicon(dictionary.lexicon, folder / system_files.LEXICON)

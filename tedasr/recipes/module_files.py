@@ -1,4 +1,4 @@
-"""Feature chains and networks on disk: their constructors' arguments in JSON, and their weights in safetensors."""
+"""A feature chain or network as one safetensors file, with its constructors' arguments as JSON in the header."""
 
 import inspect
 import json
@@ -6,39 +6,48 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from tedasr.adaptation.vtln import Vtln
 from tedasr.features.cepstra import Cepstra
 from tedasr.features.chain import Append
 from tedasr.features.deltas import Deltas
 from tedasr.features.normalisation import Normalise
+from tedasr.features.projection import Project
 from tedasr.neural.network import Bottleneck, Network
 
 # Only these can be built from a file, so opening a system runs no code of its author's.
-TYPES = {kind.__name__: kind for kind in (nn.Sequential, Append, Bottleneck, Cepstra, Deltas, Network, Normalise)}
+TYPES = {
+    kind.__name__: kind
+    for kind in (nn.Sequential, Append, Bottleneck, Cepstra, Deltas, Network, Normalise, Project, Vtln)
+}
 
 
-def save_module(module: nn.Module, stem: Path) -> None:
-    stem.with_suffix(".json").write_text(json.dumps(_describe(module), indent=1) + "\n")
-    save_file(
-        {name: tensor.contiguous() for name, tensor in module.state_dict().items()}, stem.with_suffix(".safetensors")
-    )
+def save_module(module: nn.Module, path: Path) -> None:
+    weights = {name: tensor.contiguous() for name, tensor in module.state_dict().items()}
+    save_file(weights, path, {"module": json.dumps(_describe(module))})
 
 
-def load_module(stem: Path) -> nn.Module:
-    module = _build(json.loads(stem.with_suffix(".json").read_text()))
-    module.load_state_dict(load_file(stem.with_suffix(".safetensors")))
+def load_module(path: Path) -> nn.Module:
+    with safe_open(path, "pt") as file:
+        module = _build(json.loads(file.metadata()["module"]))
+    module.load_state_dict(load_file(path))
     return module
 
 
-def for_inference(module: nn.Module, device: torch.device) -> nn.Module:
-    """The module on a device, with each network in it in that device's fastest format."""
-    if isinstance(module, Network):
-        return module.for_inference(device)
-    for name, child in module.named_children():
-        module.add_module(name, for_inference(child, device))
-    return module.to(device)
+def load_for_inference(path: Path, device: torch.device) -> nn.Module:
+    """On a device, with each network in that device's fastest format."""
+
+    def prepared(module: nn.Module) -> nn.Module:
+        if isinstance(module, Network):
+            return module.for_inference(device)
+        for name, child in module.named_children():
+            module.add_module(name, prepared(child))
+        return module.to(device)
+
+    return prepared(load_module(path))
 
 
 def _describe(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """The stages that pretrain and train a network."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,27 +8,14 @@ from tedasr.neural.cross_entropy import CrossEntropyOptions, CrossEntropyTrainin
 from tedasr.neural.network import Network
 from tedasr.neural.rbm import RbmOptions, stacked_rbms
 from tedasr.recipes import system_files
-from tedasr.recipes.cache import Artifact
-from tedasr.recipes.feature_stages import TrainingSet
+from tedasr.recipes.alignment_stages import Aligned
+from tedasr.recipes.cache import File
 from tedasr.recipes.fitting import Precision, fit
-from tedasr.recipes.gmm_stages import load_alignments
 from tedasr.recipes.module_files import save_module
 from tedasr.recipes.run import Run, stage
 from tedasr.search.transitions import tied_states
 
 HELD_OUT_BATCH = 2048
-
-
-@dataclass(frozen=True)
-class Targets:
-    """Features, and the alignment that labels them."""
-
-    data: TrainingSet
-    alignment: Artifact
-
-    def shards(self) -> list[LabelledShard]:
-        pairs = zip(self.data.shards(), load_alignments(self.alignment), strict=True)
-        return [LabelledShard(shard.frames, tied_states(path)) for shard, path in pairs]
 
 
 @dataclass(frozen=True)
@@ -41,9 +27,9 @@ class Shape:
 
 
 @stage("train", version=1)
-def pretrain(run: Run, folder: Path, targets: Targets, shape: Shape, options: RbmOptions, precision: Precision) -> None:
-    shards, _ = split_held_out(targets.shards())
-    states = system_files.load_hmm(targets.alignment.folder).tree.num_states
+def pretrain(run: Run, folder: Path, targets: Aligned, shape: Shape, options: RbmOptions, precision: Precision) -> None:
+    shards, _ = _training_and_held_out(targets)
+    states = targets.hmm().tree.num_states
     network = Network(shards[0].frames.dim, shape.context, shape.layers, shape.width, states, shape.bottleneck)
     if options.frames:
         batches = Batches(shards, shape.context, options.batch_size, run.device, options.frames)
@@ -54,11 +40,11 @@ def pretrain(run: Run, folder: Path, targets: Targets, shape: Shape, options: Rb
 
 @stage("train", version=1)
 def cross_entropy(
-    run: Run, folder: Path, targets: Targets, start: Artifact, options: CrossEntropyOptions, precision: Precision
+    run: Run, folder: Path, targets: Aligned, start: File, options: CrossEntropyOptions, precision: Precision
 ) -> None:
     assert options.batch_size
-    network, hmm = system_files.load_network(start.folder), system_files.load_hmm(targets.alignment.folder)
-    training, held_out = split_held_out(targets.shards())
+    network, hmm = system_files.load_network(start.path), targets.hmm()
+    training, held_out = _training_and_held_out(targets)
     network.log_priors = log_priors(training, network.states)
     fit(
         run,
@@ -67,7 +53,10 @@ def cross_entropy(
         Batches(training, network.context, options.batch_size, run.device),
         Batches(held_out, network.context, HELD_OUT_BATCH, run.device),
         precision,
-        snapshot=lambda: (targets.data.chain(run.device), hmm, network.for_inference(run.device)),
+        snapshot=lambda: (targets.data.files, hmm, network.for_inference(run.device)),
     )
     save_module(network, folder / system_files.NETWORK)
-    shutil.copyfile(targets.alignment.folder / system_files.HMM, folder / system_files.HMM)
+
+
+def _training_and_held_out(targets: Aligned) -> tuple[list[LabelledShard], list[LabelledShard]]:
+    return split_held_out([LabelledShard(shard.frames, tied_states(path)) for shard, path in targets.shards()])

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import Concatenate, Literal, ParamSpec
 
 import torch
-from torch import nn
 
 from tedasr.hmm.model import Hmm
-from tedasr.recipes.cache import Artifact, build_once, fingerprint
+from tedasr.recipes.cache import Artifact, Files, build_once, fingerprint
 from tedasr.recipes.progress import Progress
 from tedasr.recipes.tracking import Tracker
 from tedasr.search.acoustic import AcousticModel
 
 log = logging.getLogger(__name__)
+
+FIGURES = "figures.json"  # what a stage measured
 
 Inputs = ParamSpec("Inputs")
 Kind = Literal["train", "lm", "graph", "evaluate"]
@@ -41,9 +42,41 @@ class Run:
     device: torch.device
     progress: Progress
     tracker: Tracker
-    dev_wer: Callable[[nn.Module, Hmm, AcousticModel], float] | None = None  # for learning curves
+    dev_wer: Callable[[Files, Hmm, AcousticModel], float] | None = None  # for learning curves
     records: list[StageRecord] = field(default_factory=list)
     _open: list[StageRecord] = field(default_factory=list)
+    _prefix: str = ""
+    _done: set[str] = field(default_factory=set)
+
+    @contextmanager
+    def named(self, prefix: str) -> Iterator[None]:
+        """Stages within have this before their names."""
+        outer, self._prefix = self._prefix, self._prefix + prefix
+        try:
+            yield
+        finally:
+            self._prefix = outer
+
+    def cached(self, name: str, kind: Kind, function: str, inputs: object, build: Callable[[Path], None]) -> Artifact:
+        """A stage that the run needs twice is listed once."""
+
+        def fill(folder: Path) -> None:
+            torch.manual_seed(0)
+            build(folder)
+            self.tracker.save_curve(self.stage_name, folder)
+
+        with self.timed(self._prefix + name, kind) as record:
+            key = fingerprint(function, inputs)
+            artifact, repeated = Artifact(key, self.cache / "stages" / f"{function}-{key}"), key in self._done
+            self._done.add(key)
+            record.cached = build_once(artifact.folder, fill)
+            if record.cached and not repeated:
+                self.tracker.replay_curve(record.name, artifact.folder)
+        if repeated:
+            self.records.pop()
+        else:
+            log.info("%s: %s", record.name, "from the cache" if record.cached else f"{record.seconds:.1f} s")
+        return artifact
 
     @property
     def stage_name(self) -> str:
@@ -78,19 +111,8 @@ def stage(
     ) -> Callable[Concatenate[Run, str, Inputs], Artifact]:
         @wraps(build)
         def cached(run: Run, name: str, /, *inputs: Inputs.args, **named: Inputs.kwargs) -> Artifact:
-            def fill(folder: Path) -> None:
-                torch.manual_seed(0)
-                build(run, folder, *inputs, **named)
-                run.tracker.save_curve(name, folder)
-
-            with run.timed(name, kind) as record:
-                key = fingerprint(build.__name__, version, inputs, named)
-                folder = run.cache / "stages" / f"{build.__name__}-{key}"
-                record.cached = build_once(folder, fill)
-                if record.cached:
-                    run.tracker.replay_curve(name, folder)
-            log.info("%s: %s", name, "from the cache" if record.cached else f"{record.seconds:.1f} s")
-            return Artifact(key, folder)
+            key = (version, inputs, named)
+            return run.cached(name, kind, build.__name__, key, lambda folder: build(run, folder, *inputs, **named))
 
         return cached
 

@@ -1,24 +1,25 @@
-"""A system: all that turns audio into words, and the self-contained folder that it is saved in."""
+"""A system: all that turns audio into words."""
 
-import json
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
-from safetensors import SafetensorError
 from torch import nn
 
-from tedasr.corpus.types import Utterance, by_speaker
-from tedasr.errors import InputError
+from tedasr.corpus.types import Utterance
 from tedasr.features.cepstra import Cepstra
 from tedasr.features.chain import extract
+from tedasr.features.shards import plan_shards
 from tedasr.graphs.storage import load_graph
-from tedasr.recipes import system_files
-from tedasr.recipes.module_files import for_inference, load_module
+from tedasr.hmm.tree import Tree
+from tedasr.recipes import system_files as names
+from tedasr.recipes.adapter import AdaptationOptions, Adapter
+from tedasr.recipes.module_files import load_for_inference
+from tedasr.recipes.system_files import load_gmm, load_hmm, load_network, load_words
 from tedasr.search.acoustic import AcousticModel
 from tedasr.search.engine import DecodeOptions, Engine
 from tedasr.search.graph import Graph
@@ -26,89 +27,81 @@ from tedasr.search.word_lattice import Weights, WordLattice, to_word_lattice
 from tedasr.threads import thread_map
 from tedasr.transcripts.transcript import Segment, TimedWord
 
-FORMAT = 1
+HOURS_AT_ONCE = 1.0  # of talks that go through each pass together
+
+
+@dataclass(frozen=True)
+class Settings:
+    search: DecodeOptions
+    adaptation: AdaptationOptions
+    mllr: bool
+    weights: Weights = field(default_factory=lambda: Weights(1))
+
+
+class Decoded(NamedTuple):
+    utterance: Utterance
+    frames: torch.Tensor  # as the acoustic model scored them
+    lattice: WordLattice
 
 
 @dataclass(frozen=True)
 class System:
     features: nn.Module
+    adapter: Adapter
     model: AcousticModel
     graph: Graph
     words: list[str]
-    search: DecodeOptions
-    weights: Weights
+    settings: Settings
     device: torch.device
 
     @classmethod
-    def from_parts(
-        cls, features: Path, model: Path, graph: Path, search: DecodeOptions, weights: Weights, device: torch.device
+    def from_files(cls, files: Mapping[str, Path], settings: Settings, device: torch.device) -> "System":
+        """`files` has a path for each name in `system_files` that the system uses."""
+        if names.NETWORK in files:
+            model: AcousticModel = load_network(files[names.NETWORK]).for_inference(device)
+        else:
+            model = load_gmm(files[names.GMM], device)
+        tree, graph = load_hmm(files[names.HMM]).tree, load_graph(files[names.GRAPH])
+        return cls.around(model, tree, graph, load_words(files[names.WORDS]), files, settings, device)
+
+    @classmethod
+    def around(
+        cls,
+        model: AcousticModel,
+        tree: Tree,
+        graph: Graph,
+        words: list[str],
+        files: Mapping[str, Path],
+        settings: Settings,
+        device: torch.device,
     ) -> "System":
-        """From the folders that hold each part's files."""
-        return cls(
-            for_inference(load_module(features / system_files.FEATURES), device),
-            system_files.load_acoustic_model(model, device),
-            load_graph(graph / system_files.GRAPH),
-            system_files.load_words(graph),
-            search,
-            weights,
-            device,
+        """A model that is in memory, with its features and adaptation from files."""
+        gmms = {name: load_gmm(files[name], device) for name in (names.FIRST_PASS, names.CANONICAL) if name in files}
+        adapter = Adapter(
+            tree,
+            settings.adaptation,
+            gmms.get(names.FIRST_PASS),
+            gmms.get(names.CANONICAL),
+            load_for_inference(files[names.ADAPTED_FEATURES], device) if names.ADAPTED_FEATURES in files else None,
+            [load_gmm(files[name], device) for name in names.GENDER_GMMS if name in files],
+            settings.mllr,
         )
+        return cls(load_for_inference(files[names.FEATURES], device), adapter, model, graph, words, settings, device)
 
-    def lattices(self, utterances: Iterable[Utterance], engine: Engine) -> Iterator[tuple[Utterance, WordLattice]]:
-        """Each utterance with its word lattice, talk by talk."""
-        talks = by_speaker(utterances)
-        frames = chain.from_iterable(extract(self.features, talks, self.device))
-        lattices = thread_map(
-            lambda lattice: to_word_lattice(lattice, self.search.acoustic_scale, self.search.lattice_beam),
-            engine.decode(self.graph, self.model, frames, self.search),
-        )
-        return zip(chain.from_iterable(talks), lattices, strict=True)
+    def decode(self, utterances: list[Utterance], engine: Engine) -> Iterator[Decoded]:
+        """Every pass, talk by talk."""
+        options, search = self.settings.search, partial(engine.decode, self.graph)
+        to_words = partial(to_word_lattice, acoustic_scale=options.acoustic_scale, beam=options.lattice_beam)
+        for talks in plan_shards(utterances, HOURS_AT_ONCE):
+            scorables = self.adapter.adapt(self.model, list(extract(self.features, talks, self.device)), search)
+            lattices = thread_map(to_words, search(scorables, options))
+            yield from map(Decoded, chain.from_iterable(talks), (each.frames for each in scorables), lattices)
 
-    def best_segment(self, utterance: Utterance, lattice: WordLattice) -> Segment:
+    def best_segment(self, decoded: Decoded) -> Segment:
         shift = next(step.frame_shift for step in self.features.modules() if isinstance(step, Cepstra))
+        utterance = decoded.utterance
         words = [
-            TimedWord(self.words[word], *(round(utterance.start + shift * frame, 3) for frame in frames))
-            for word, *frames in lattice.best_words(self.weights)
+            TimedWord(self.words[word], *(round(min(utterance.start + shift * at, utterance.end), 3) for at in frames))
+            for word, *frames in decoded.lattice.best_words(self.settings.weights)
         ]
         return Segment(utterance.start, utterance.end, words, utterance.channel or 0)
-
-
-def load_system(folder: Path, device: torch.device) -> System:
-    if not (folder / system_files.MANIFEST).is_file():
-        inner = folder / "system"
-        remedy = f"Use system={inner}" if inner.is_dir() else "Give the 'system' folder that training wrote"
-        raise InputError(f"{folder} {'is not a saved system' if folder.exists() else 'does not exist'}. {remedy}.")
-    try:
-        manifest = json.loads((folder / system_files.MANIFEST).read_text())
-        if manifest["format"] > FORMAT:
-            raise InputError(f"{folder} has format {manifest['format']}, from a later tedasr. Upgrade tedasr.")
-        for name, size in manifest["files"].items():
-            if (folder / name).stat().st_size != size:
-                raise ValueError(f"{name} has changed its size")
-        settings = DecodeOptions(**manifest["search"]), Weights(**manifest["weights"])
-        return System.from_parts(folder, folder, folder, *settings, device)
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
-        raise InputError(f"The system in {folder} is damaged ({error}). Copy it again, or train it again.") from None
-
-
-def check_replaceable(folder: Path) -> None:
-    if (
-        folder.exists()
-        and not (folder / system_files.MANIFEST).is_file()
-        and (folder.is_file() or any(folder.iterdir()))
-    ):
-        raise InputError(f"{folder} exists and is not a saved system, so it will not be replaced. Choose another out.")
-
-
-def save_system(folder: Path, files: Iterable[Path], search: DecodeOptions, weights: Weights) -> None:
-    """The new folder is filled beside the old one, and takes its place only when it is whole."""
-    check_replaceable(folder)
-    with tempfile.TemporaryDirectory(prefix=".system-", dir=folder.parent) as workshop:
-        new = Path(workshop, "new")
-        new.mkdir()
-        sizes = {file.name: shutil.copyfile(file, new / file.name).stat().st_size for file in files}
-        manifest = {"format": FORMAT, "search": vars(search), "weights": vars(weights), "files": sizes}
-        (new / system_files.MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n")
-        if folder.exists():
-            folder.rename(Path(workshop, "old"))
-        new.rename(folder)

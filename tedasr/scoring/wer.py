@@ -5,8 +5,6 @@ from dataclasses import dataclass
 
 import kaldialign
 
-from tedasr.text.words import UNKNOWN
-
 
 @dataclass(frozen=True)
 class Errors:
@@ -23,10 +21,8 @@ class Errors:
         """Per cent."""
         return 100 * (self.substituted + self.deleted + self.inserted) / max(self.words, 1)
 
-
-def scored_words(words: Sequence[str] | None) -> list[str]:
-    """Noise marks are no words, on either side."""
-    return [word for word in words or () if word != UNKNOWN]
+    def figures(self) -> dict[str, float]:
+        return {"wer": round(self.wer, 2), "correct": self.words - self.substituted - self.deleted, **vars(self)}
 
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:

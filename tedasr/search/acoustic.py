@@ -1,9 +1,12 @@
 """What the search needs of an acoustic model."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
+import numpy as np
 import torch
+
+WHOLE_CHUNK = 4096  # frames: the whole of most utterances
 
 
 class AcousticModel(Protocol):
@@ -24,14 +27,22 @@ class GivenScores:
         return window if states is None else window[:, states]
 
 
-def score_in_chunks(
-    model: AcousticModel, frames: torch.Tensor, chunk: int, states: torch.Tensor | None = None
-) -> Iterator[torch.Tensor]:
-    """An utterance's log-likelihoods, `chunk` frames at a time. Its first and last frames stand in beyond its ends."""
-    context = model.context
-    if context:
-        frames = torch.cat([frames[:1].expand(context, -1), frames, frames[-1:].expand(context, -1)])
-    for start in range(0, len(frames) - 2 * context, chunk):
-        with torch.no_grad():
-            scores = model.log_likelihoods(frames[start : start + chunk + 2 * context], states)
-        yield scores
+class Scorable(NamedTuple):
+    """An utterance with the model that scores it, which may be adapted to its speaker."""
+
+    model: AcousticModel
+    frames: torch.Tensor  # [frames, dim], at least one, on the model's device
+
+    def chunks(self, size: int, states: np.ndarray | None = None) -> Iterator[torch.Tensor]:
+        """The log-likelihoods, `size` frames at a time. The first and last frames stand in beyond the ends."""
+        frames, context = self.frames, self.model.context
+        subset = None if states is None else torch.from_numpy(states).to(frames.device, torch.int64)
+        if context:
+            frames = torch.cat([frames[:1].expand(context, -1), frames, frames[-1:].expand(context, -1)])
+        for start in range(0, len(self.frames), size):
+            with torch.no_grad():
+                scores = self.model.log_likelihoods(frames[start : start + size + 2 * context], subset)
+            yield scores
+
+    def scores(self, states: np.ndarray | None = None) -> torch.Tensor:
+        return torch.cat(list(self.chunks(WHOLE_CHUNK, states)))

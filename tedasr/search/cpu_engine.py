@@ -6,49 +6,46 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import torch
 
-from tedasr.search.acoustic import AcousticModel, score_in_chunks
+from tedasr.search.acoustic import WHOLE_CHUNK, Scorable
 from tedasr.search.engine import AlignOptions, DecodeOptions
 from tedasr.search.graph import Graph
 from tedasr.search.lattice import Lattice
 from tedasr.search.token_passing import LINK, Beams, Scratch, Trellis, advance
-from tedasr.search.transitions import STATE_SHIFT
 from tedasr.search.trellis_pruning import number_nodes, prune
 from tedasr.threads import thread_map
 
 DECODE_CHUNK = 256
-ALIGN_CHUNK = 4096
 LINKS_BETWEEN_PRUNINGS = 1 << 20
 
 
 class CpuEngine:
-    def decode(
-        self, graph: Graph, model: AcousticModel, utterances: Iterable[torch.Tensor], options: DecodeOptions
-    ) -> Iterator[Lattice]:
+    def decode(self, graph: Graph, utterances: Iterable[Scorable], options: DecodeOptions) -> Iterator[Lattice]:
         beams = Beams(
             float(options.acoustic_scale), float(options.beam), float(options.lattice_beam), options.max_active
         )
-        columns = np.arange((graph.arcs["transition"].max() >> STATE_SHIFT) + 1, dtype=np.uint32)
+        columns = np.arange(graph.highest_tied_state() + 1, dtype=np.uint32)
         searcher = _Searcher()
 
-        def decode_one(frames: torch.Tensor) -> Lattice:
-            return searcher.search(graph, score_in_chunks(model, frames, DECODE_CHUNK), columns, len(frames), beams)
+        def decode_one(utterance: Scorable) -> Lattice:
+            return searcher.search(graph, utterance.chunks(DECODE_CHUNK), columns, len(utterance.frames), beams)
 
         return thread_map(decode_one, utterances)
 
     def align(
-        self, graphs: Iterable[Graph], model: AcousticModel, utterances: Iterable[torch.Tensor], options: AlignOptions
+        self, graphs: Iterable[Graph], utterances: Iterable[Scorable], options: AlignOptions
     ) -> Iterator[Lattice]:
         searcher = _Searcher()
 
-        def align_one(pair: tuple[Graph, torch.Tensor]) -> Lattice:
-            graph, frames = pair
+        def align_one(pair: tuple[Graph, Scorable]) -> Lattice:
+            graph, utterance = pair
             states = graph.tied_states()
             columns = np.zeros(states[-1] + 1, np.uint32)
             columns[states] = np.arange(len(states))
             for beam in (options.beam, options.retry_beam):
-                chunks = score_in_chunks(model, frames, ALIGN_CHUNK, torch.from_numpy(states).to(frames.device))
                 beams = Beams(float(options.acoustic_scale), float(beam), 0.0, graph.num_states)
-                lattice = searcher.search(graph, chunks, columns, len(frames), beams)
+                lattice = searcher.search(
+                    graph, utterance.chunks(WHOLE_CHUNK, states), columns, len(utterance.frames), beams
+                )
                 if lattice.complete:
                     break
             return lattice.best_path(options.acoustic_scale)

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
-import torch
-
-from tedasr.search.acoustic import AcousticModel
+from tedasr.search.acoustic import Scorable
 from tedasr.search.graph import Graph
 from tedasr.search.lattice import Lattice
 
@@ -29,14 +27,10 @@ class AlignOptions:
 
 
 class Engine(Protocol):
-    """Each utterance is a [frames, dim] tensor on the model's device, with at least one frame."""
-
-    def decode(
-        self, graph: Graph, model: AcousticModel, utterances: Iterable[torch.Tensor], options: DecodeOptions
-    ) -> Iterator[Lattice]:
+    def decode(self, graph: Graph, utterances: Iterable[Scorable], options: DecodeOptions) -> Iterator[Lattice]:
         """Each utterance's lattice in the one graph."""
 
     def align(
-        self, graphs: Iterable[Graph], model: AcousticModel, utterances: Iterable[torch.Tensor], options: AlignOptions
+        self, graphs: Iterable[Graph], utterances: Iterable[Scorable], options: AlignOptions
     ) -> Iterator[Lattice]:
         """Each utterance's best path through its own graph."""

@@ -27,6 +27,9 @@ class Graph(NamedTuple):
     def sources(self) -> np.ndarray:
         return np.repeat(np.arange(self.num_states, dtype=np.int32), np.diff(self.first_arc))
 
+    def highest_tied_state(self) -> int:
+        return int(tied_states(self.arcs["transition"].max()))
+
     def tied_states(self) -> np.ndarray:
         """The tied states that the arcs use, ascending."""
         return np.flatnonzero(np.bincount(tied_states(self.arcs["transition"])))

@@ -7,13 +7,12 @@ import k2
 import numpy as np
 import torch
 
-from tedasr.search.acoustic import AcousticModel, score_in_chunks
+from tedasr.search.acoustic import Scorable
 from tedasr.search.engine import AlignOptions, DecodeOptions
 from tedasr.search.graph import Graph
 from tedasr.search.lattice import Lattice
 from tedasr.search.transitions import tied_states
 
-SCORE_CHUNK = 2048
 BATCH_SCORES = {"cpu": 1 << 23, "cuda": 1 << 28}  # frames × states in a batch; k2 indexes them in 32 bits
 # Every state may end a path at this cost, so that the best partial paths remain when no other does.
 PARTIAL_PATH_COST = 1000.0
@@ -29,14 +28,12 @@ class _Job(NamedTuple):
 
 
 class K2Engine:
-    def decode(
-        self, graph: Graph, model: AcousticModel, utterances: Iterable[torch.Tensor], options: DecodeOptions
-    ) -> Iterator[Lattice]:
+    def decode(self, graph: Graph, utterances: Iterable[Scorable], options: DecodeOptions) -> Iterator[Lattice]:
         columns = tied_states(graph.arcs["transition"])
-        needed = int(columns.max()) + 1
+        highest = graph.highest_tied_state()
         fsas = None
-        for batch in _batches(_Job(graph, columns, _scores(model, frames, None)) for frames in utterances):
-            if batch[0].scores.shape[1] < needed:  # k2 would read past the scores without a word
+        for batch in _batches(_Job(graph, columns, utterance.scores()) for utterance in utterances):
+            if any(job.scores.shape[1] <= highest for job in batch):  # k2 would read past the scores without a word
                 raise ValueError("the graph uses tied states that the acoustic model does not have")
             if fsas is None:
                 fsas = k2.create_fsa_vec([_to_fsa(graph, columns)]).to(batch[0].scores.device)
@@ -53,13 +50,13 @@ class K2Engine:
             yield from _to_lattices(lattices, batch, order)
 
     def align(
-        self, graphs: Iterable[Graph], model: AcousticModel, utterances: Iterable[torch.Tensor], options: AlignOptions
+        self, graphs: Iterable[Graph], utterances: Iterable[Scorable], options: AlignOptions
     ) -> Iterator[Lattice]:
         """This search is not pruned, so it has no need of a second try."""
 
-        def job(graph: Graph, frames: torch.Tensor) -> _Job:
+        def job(graph: Graph, utterance: Scorable) -> _Job:
             states, columns = np.unique(tied_states(graph.arcs["transition"]), return_inverse=True)
-            return _Job(graph, columns, _scores(model, frames, torch.from_numpy(states).long().to(frames.device)))
+            return _Job(graph, columns, utterance.scores(states))
 
         for batch in _batches(job(*pair) for pair in zip(graphs, utterances, strict=True)):
             order = _longest_first(batch)
@@ -68,10 +65,6 @@ class K2Engine:
             dense = _dense(jobs, options.acoustic_scale)
             lattices = k2.intersect_dense(fsas, dense, output_beam=ALIGNMENT_OUTPUT_BEAM, frame_idx_name="frame")
             yield from (lattice.best_path(options.acoustic_scale) for lattice in _to_lattices(lattices, batch, order))
-
-
-def _scores(model: AcousticModel, frames: torch.Tensor, states: torch.Tensor | None) -> torch.Tensor:
-    return torch.cat(list(score_in_chunks(model, frames, SCORE_CHUNK, states)))
 
 
 def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from tedasr.errors import InputError
-from tedasr.search.acoustic import GivenScores
+from tedasr.search.acoustic import GivenScores, Scorable
 from tedasr.search.cpu_engine import CpuEngine
 from tedasr.search.engine import DecodeOptions, Engine
 from tedasr.search.graph import ARC, Graph
@@ -57,6 +57,9 @@ def agrees_with_cpu_engine(engine: Engine, device: torch.device) -> bool:
     arcs = [(word, word << STATE_SHIFT, word + 1, 0.1 * source) for source in range(3) for word in range(3)]
     graph = Graph(np.arange(0, 10, 3, dtype=np.int32), np.array(arcs, ARC), np.zeros(3, np.float32))
     scores = torch.randn(20, 3, generator=torch.Generator().manual_seed(0)).to(device)
-    lattices = (next(each.decode(graph, GivenScores(), [scores], DecodeOptions(1.0))) for each in (engine, CpuEngine()))
+    lattices = (
+        next(each.decode(graph, [Scorable(GivenScores(), scores)], DecodeOptions(1.0)))
+        for each in (engine, CpuEngine())
+    )
     found, expected = (lattice.best_path(1.0).word_sequence() for lattice in lattices)
     return found == expected

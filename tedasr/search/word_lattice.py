@@ -1,6 +1,6 @@
 """The time-aligned word lattice, on which weights are tuned and words are timed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from tedasr.search.determinisation import Automaton, determinise
 from tedasr.search.graph import NO_WORD
 from tedasr.search.lattice import Lattice
 from tedasr.search.paths import best_arcs, costs_to_end
-from tedasr.search.transitions import BETWEEN, positions, starts_word_or_silence
+from tedasr.search.transitions import BETWEEN, positions, starts_word_or_silence, tied_states
 
 STEPS_PER_FRAME = 2000  # bounds the time and memory spent on noise, where word sequences multiply
 
@@ -50,6 +50,17 @@ class WordLattice:
         """The transition id of each frame under an arc."""
         length = self.node_frames[self.targets[arc]] - self.node_frames[self.sources[arc]]
         return self.transitions[self.first_transition[arc] :][:length]
+
+    def rescored(self, scores: np.ndarray) -> "WordLattice":
+        """With the acoustic costs of other log-likelihoods, [frames, tied states]."""
+        order = np.argsort(self.first_transition)
+        firsts, starts = self.first_transition[order], self.node_frames[self.sources[order]]
+        frames = np.arange(len(self.transitions)) + np.repeat(
+            starts - firsts, np.diff(firsts, append=len(self.transitions))
+        )
+        costs = np.empty_like(self.acoustic_costs)
+        costs[order] = -np.add.reduceat(scores[frames, tied_states(self.transitions)], firsts, dtype=np.float64)
+        return replace(self, acoustic_costs=costs)
 
     def best_arcs(self, weights: Weights) -> np.ndarray:
         """The arcs of the best path that carry words."""

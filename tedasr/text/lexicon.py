@@ -10,11 +10,12 @@ import numpy as np
 
 from tedasr.errors import InputError
 from tedasr.text.files import read_lines
-from tedasr.text.words import UNKNOWN, fold, without_variant
+from tedasr.text.words import MARKS, fold, without_variant
 
-NON_SPEECH_PHONES = ("<sil>", "<spn>")
-SILENCE, SPOKEN_NOISE = 0, 1
-UNKNOWN_ID = 1  # word 0 is no word
+# Each mark is a word with one phone, and has the same id as both. Word 0 is no word.
+NON_SPEECH_PHONES = ("<sil>", *MARKS)
+SILENCE, SPOKEN_NOISE, SHORT_PAUSE = 0, 1, 2
+UNKNOWN_ID = SPOKEN_NOISE
 
 _STRESSED_VOWELS = {
     f"{vowel}{stress}": vowel
@@ -33,7 +34,7 @@ class Lexicon:
         self.entries = entries
         used = {phone for variants in entries.values() for variant in variants for phone in variant}
         self.phones = list(phones or [*NON_SPEECH_PHONES, *sorted(used)])
-        self.words = ["", UNKNOWN, *entries]
+        self.words = ["", *MARKS, *entries]
 
     def restricted(self, words: Iterable[str]) -> "Lexicon":
         """The lexicon of those of `words` that this one has, over the same phones."""
@@ -51,12 +52,12 @@ class Lexicon:
         """Every pronunciation in phone ids, in the order of the words."""
         ids = {phone: number for number, phone in enumerate(self.phones)}
         spelt = (variant for variants in self.entries.values() for variant in variants)
-        return [(SPOKEN_NOISE,), *(tuple(map(ids.__getitem__, variant)) for variant in spelt)]
+        return [*((ids[mark],) for mark in MARKS), *(tuple(map(ids.__getitem__, variant)) for variant in spelt)]
 
     @cached_property
     def first_pronunciation(self) -> np.ndarray:
         """[words + 1]"""
-        return np.cumsum([0, 0, 1, *map(len, self.entries.values())])
+        return np.cumsum([0, 0, *[1] * len(MARKS), *map(len, self.entries.values())])
 
     @cached_property
     def pronounced_words(self) -> np.ndarray:
@@ -76,6 +77,10 @@ class Lexicon:
     def phonetic_ranks(self) -> np.ndarray:
         """[pronunciations]: each one's place when they are sorted."""
         return np.argsort(sorted(range(len(self.pronunciations)), key=self.pronunciations.__getitem__))
+
+
+def is_event(word_ids: np.ndarray) -> np.ndarray:
+    return (word_ids > UNKNOWN_ID) & (word_ids <= len(MARKS))
 
 
 def cmudict_path() -> Path:

@@ -2,13 +2,26 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 UNKNOWN = "<unk>"  # speech or noise with no known pronunciation
 
+# Sounds between words that have models of their own, and how TED-LIUM and subtitles name them.
+EVENTS = {
+    "<pause>": "sp|pause|breath\\w*",
+    "<applause>": "applau\\w+|clap\\w*",
+    "<laughter>": "laugh\\w*",
+    "<cough>": "cough\\w*",
+    "<smack>": "(?:lip)?smack\\w*",
+    "<music>": "music|[♪♫]",
+}
+MARKS = (UNKNOWN, *EVENTS)
+
 _SILENT_MARKS = {"<sil>", "[sil]", "<s>", "</s>"}
+_EVENT_NAMES = {mark: re.compile(rf"(?<![a-z])(?:{names})(?![a-z])") for mark, names in EVENTS.items()}
 _CLITICS = {"'s", "'t", "'m", "'d", "'re", "'ve", "'ll"}
 _VARIANT = re.compile(r"(?<=\S)\(\d+\)$")
-_MARK = r"<[^<>\s]+>|\{[^{}\s]+\}|\[[^\[\]]+\]"
+_MARK = rf"<[^<>\s]+>|\{{[^{{}}\s]+\}}|\[[^\[\]]+\]|\((?:{'|'.join(EVENTS.values())})\)|[♪♫][♪♫ ]*"
 _WORD = r"'?\w(?:[^\s,;:!?\"“”()<>{}\[\]—–…]*\w)?'?(?:\(\d+\))?"
 _TOKEN = re.compile(f"{_MARK}|{_WORD}")
 _PLAIN = re.compile(r"[a-z ]*(?:(?<=[a-z])'[a-z][a-z ]*)*")
@@ -24,11 +37,15 @@ def without_variant(word: str) -> str:
     return _VARIANT.sub("", word) if word[-1] == ")" else word
 
 
+def without_marks(words: Iterable[str] | None) -> list[str]:
+    return [word for word in words or () if word not in MARKS]
+
+
 def spoken_words(line: str) -> list[str]:
-    """Words in lower case without punctuation. Noise marks become `<unk>`, and TED-LIUM's split clitics are joined.
+    """Words in lower case without punctuation. Noises become one of MARKS; TED-LIUM's split clitics are joined.
 
     >>> spoken_words("<sil> It 's the(2) {COUGH} end, Mr. O’Neil said: 'go home'.")
-    ["it's", 'the', '<unk>', 'end', 'mr', "o'neil", 'said', 'go', 'home']
+    ["it's", 'the', '<cough>', 'end', 'mr', "o'neil", 'said', 'go', 'home']
     """
     line = fold(line)
     if _PLAIN.fullmatch(line):
@@ -36,12 +53,12 @@ def spoken_words(line: str) -> list[str]:
     words: list[str] = []
     open_quote = None
     for token in _TOKEN.findall(line.replace("--", " ")):
-        if token[0] in "<{[":
+        if token[0] in "<{[(♪♫":
             if token not in _SILENT_MARKS:
-                words.append(UNKNOWN)
+                words.append(next((mark for mark, names in _EVENT_NAMES.items() if names.search(token)), UNKNOWN))
             continue
         word = without_variant(token)
-        if word in _CLITICS and words and words[-1] != UNKNOWN:
+        if word in _CLITICS and words and words[-1] not in MARKS:
             words[-1] += word
             continue
         words.append(word)

@@ -18,7 +18,13 @@ def test_any_path_reaches_the_config_as_it_was_typed(path):
 
 @pytest.mark.parametrize(
     ("value", "expected"),
-    [("[a b, 2024_01]", ["a b", "2024_01"]), ("['a, b',c]", ["a, b", "c"]), ("'a b'", "a b"), ("a,b", "a,b"), ("null", None)],
+    [
+        ("[a b, 2024_01]", ["a b", "2024_01"]),
+        ("['a, b',c]", ["a, b", "c"]),
+        ("'a b'", "a b"),
+        ("a,b", "a,b"),
+        ("null", None),
+    ],
 )
 def test_lists_and_quotes(value, expected):
     assert parsed(f"data.train={value}").value() == expected

@@ -28,10 +28,12 @@ def test_librispeech_layout_with_any_extension(tmp_path):
     put(tmp_path / "7/2/7-2.trans.txt", "7-2-0 AGAIN\n")
     for name in ("7/1/7-1-0.flac", "7/1/7-1-1.WAV", "7/2/7-2-0.ogg", "spare.wav", "._spare.wav"):
         put(tmp_path / name, tone(0.5))
+    put(tmp_path / "SPEAKERS.TXT", ";ID |SEX| SUBSET\n7  | F | dev | 8.0 | A | B\n")
     corpus = read_corpus(tmp_path)
     first, second, third = corpus.utterances
     assert (second.recording.name, second.words, second.end) == ("7/1/7-1-1", ("it's", "me"), 0.5)
     assert first.speaker == second.speaker != third.speaker
+    assert (first.talk, first.gender) == ("7-1", "female")
     assert corpus.untranscribed == [tmp_path / "spare.wav"]
 
 
@@ -50,11 +52,12 @@ Talk_2009 1 S2 6 99 <unk> thanks
     )
     utterances = read_corpus(tmp_path / "train").utterances
     assert [(u.start, u.end, " ".join(u.words)) for u in utterances] == [
-        (1.5, 4, "it's the <unk> end"),
+        (1.5, 4, "it's the <cough> end"),
         (4, 6, "<unk> we're here"),
         (6, 9, "<unk> thanks"),
     ]
     assert utterances[0].speaker == utterances[1].speaker != utterances[2].speaker
+    assert [u.gender for u in utterances] == ["male", None, None]
 
 
 def test_recordings_of_one_name_go_with_their_nearest_transcripts(tmp_path):

@@ -26,7 +26,7 @@ def test_mfccs_match_kaldis_definition(device):
     ours = Cepstra("mfcc").to(device)(Frames.pack([samples]).to(device)).values.cpu()
     kaldi = torchaudio.compliance.kaldi.mfcc(samples.T, high_freq=HIGHEST_HERTZ, snip_edges=False, cepstral_lifter=0)
     assert ours.shape == kaldi.shape == (100, 13)
-    # Kaldi's triangles are straight in mels and ours in hertz, and it pre-emphasises before its window.
+    # Kaldi pre-emphasises before its window, and we do after it.
     assert (ours - kaldi)[2:-2].square().mean().sqrt() < 0.04
 
 
@@ -60,6 +60,11 @@ def test_digital_silence_gives_finite_features(device, kind):
     features = front_end(FeatureOptions(kind)).to(device)(Frames.pack([torch.zeros(8000, 1, device=device)]))
     assert features.values.shape == (50, 39)
     assert features.values.abs().max() < 1
+
+
+@pytest.mark.parametrize(("options", "dim"), [({"deltas": 3}, 52), ({"static_energy": False}, 38)])
+def test_the_papers_front_ends_have_their_sizes(options, dim):
+    assert front_end(FeatureOptions(**options))(Frames.pack([coloured_noise(4000)])).dim == dim
 
 
 def test_the_frame_shift_is_a_parameter():

@@ -13,13 +13,13 @@ from tedasr.gmm.training import EmSchedule, EmTraining
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.topology import Topology
 from tedasr.hmm.tree import monophone_tree
-from tedasr.recipes.system_files import save_gmm, save_hmm
+from tedasr.recipes.system_files import GMM, HMM, save_gmm, save_hmm
 from tedasr.search.cpu_engine import CpuEngine
 from tedasr.search.engine import AlignOptions
 from tests.toy import LEXICON, PHONES, spoken_shard
 
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_progress_bar": False, "enable_model_summary": False}
-SCHEDULE = EmSchedule(12, [1, 2, 3, 4, 5, 6, 8, 10], 30)
+SCHEDULE = EmSchedule(12, [1, 2, 3, 4, 5, 6, 8, 10], 50)
 
 
 def flat_start(shards, device, schedule=SCHEDULE, **options):
@@ -42,5 +42,5 @@ if __name__ == "__main__":
     spread = {"num_nodes": ranks, "strategy": StatisticsStrategy()} if ranks > 1 else {}
     trained = flat_start(uneven, torch.device("cpu"), **spread)
     out.mkdir()
-    save_gmm(trained.gmm, out)
-    save_hmm(trained.hmm, out)
+    save_gmm(trained.gmm, out / GMM)
+    save_hmm(trained.hmm, out / HMM)

@@ -1,27 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from torch.distributions import Normal
 
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.splitting import split
-from tedasr.gmm.statistics import expectation, group_by_state
+from tedasr.gmm.statistics import expectation
 from tedasr.gmm.update import maximisation
-
-
-def random_gmm(sizes, dim, device, spread=1.0):
-    weights = torch.cat([torch.rand(size).add(0.5).log().log_softmax(0) for size in sizes]).double()
-    means, variances = spread * torch.randn(sum(sizes), dim).double(), 0.5 + torch.rand(sum(sizes), dim).double()
-    return Gmm(weights, means, variances, np.cumsum([0, *sizes])).to(device)
-
-
-def draw(gmm, frames):
-    gaussians = torch.multinomial(gmm.log_weights.exp(), frames, replacement=True)
-    return Normal(gmm.means[gaussians], gmm.variances[gaussians].sqrt()).sample(), gmm.states[gaussians].cpu().numpy()
-
-
-def densities(gmm, x):
-    return gmm.log_weights + Normal(gmm.means, gmm.variances.sqrt()).log_prob(x[:, None]).sum(2)
+from tests.gmm.known import densities, draw, grouped, random_gmm
 
 
 def reference_scores(gmm, x):
@@ -46,7 +31,7 @@ def test_statistics_are_the_posterior_weighted_moments(device):
     own = gmm.states == torch.from_numpy(states).to(device)[:, None]
     joint = densities(gmm, x).exp() * own
     posteriors = joint / joint.sum(1, keepdim=True).clamp(min=1e-300)
-    statistics = expectation(gmm, x, group_by_state(states, device))
+    statistics = expectation(gmm, x, grouped(states, device))
     torch.testing.assert_close(statistics.moments, posteriors.T @ torch.cat([x[:, :1] ** 0, x, x**2], dim=1))
     torch.testing.assert_close(statistics.log_likelihood, joint.sum(1)[states >= 0].log().sum())
 
@@ -54,7 +39,7 @@ def test_statistics_are_the_posterior_weighted_moments(device):
 def test_likelihood_does_not_fall_and_the_true_model_is_found(device):
     truth = random_gmm([2, 2, 2], 3, device, spread=3)
     x, states = draw(truth, 30_000)
-    blocks, gmm, likelihoods = group_by_state(states, device), Gmm.flat(3, x), []
+    blocks, gmm, likelihoods = grouped(states, device), Gmm.flat(3, x), []
     gmm = split(maximisation(gmm, expectation(gmm, x, blocks)), np.bincount(states), 6)
     for _ in range(60):
         statistics = expectation(gmm, x, blocks)
@@ -68,7 +53,7 @@ def test_likelihood_does_not_fall_and_the_true_model_is_found(device):
 def test_gradients_pass_through_an_e_step_and_an_m_step(device):
     gmm = random_gmm([2, 1], 2, device)
     x, states = draw(gmm, 24)
-    blocks = group_by_state(states, device)
+    blocks = grouped(states, device)
 
     def em_step(frames, log_weights, means, variances):
         start = Gmm(log_weights, means, variances, gmm.first_gaussian)
@@ -83,7 +68,7 @@ def test_gradients_pass_through_an_e_step_and_an_m_step(device):
 def test_unseen_states_and_constant_frames_leave_a_sound_model(device):
     gmm = random_gmm([2, 2, 1], 3, device)
     x = torch.cat([torch.ones(50, 3), torch.randn(50, 3)]).to(device)
-    new = maximisation(gmm, expectation(gmm, x, group_by_state(np.repeat([2, 0], 50), device)))
+    new = maximisation(gmm, expectation(gmm, x, grouped(np.repeat([2, 0], 50), device)))
     assert new.log_likelihoods(x).isfinite().all()
     assert new.variances.min() > 1e-3
     torch.testing.assert_close(new.means[2:4], gmm.means[2:4])

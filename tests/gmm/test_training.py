@@ -23,8 +23,8 @@ def test_a_flat_start_finds_the_phones_and_their_durations(device):
     phones = module.hmm.tree.phones[tied_states(module.alignments[0])]
     assert (phones == truth).mean() > 0.9
     assert (phones[truth == SPOKEN_NOISE] == SPOKEN_NOISE).mean() > 0.9
-    assert (1 / (1 - module.hmm.loop_probabilities)).mean() == pytest.approx(4, abs=0.3)
-    assert len(module.gmm.means) == 30
+    assert (1 / (1 - module.hmm.loop_probabilities[module.hmm.tree.is_speech])).mean() == pytest.approx(4, abs=0.3)
+    assert len(module.gmm.means) == 50
 
 
 def test_likelihood_does_not_fall_from_one_iteration_to_the_next(device):

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 
 from tedasr.graphs import compiler
-from tedasr.graphs.compiler import SILENCE_PROBABILITY, compile_graphs, training_graphs
+from tedasr.graphs.compiler import compile_graphs, decoding_graph, training_graphs
+from tedasr.graphs.grammar import transcript_grammar
 from tedasr.graphs.storage import load_graph, save_graph
+from tedasr.graphs.usage import Usage
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.tree import tied_states_of
 from tedasr.lm.arpa import write_arpa
@@ -21,13 +23,15 @@ from tedasr.text.lexicon import SILENCE
 from tests.toy import LEXICON, PHONES, pronunciations_of, random_tree, spell
 
 
-@pytest.fixture(scope="module", params=[[1] * PHONES, [2, 1, 3, 3, 2, 3]], ids=["one state", "several"])
+@pytest.fixture(
+    scope="module", params=[[1] * PHONES, [2, 1, 1, 2, 2, 2, 2, 2, 3, 3, 2, 3]], ids=["one state", "several"]
+)
 def hmm(request):
     tree = random_tree(request.param, 60)
     return Hmm(tree, np.random.default_rng(0).uniform(0.2, 0.8, tree.num_states))
 
 
-def realisations(words, hmm):
+def realisations(words, hmm, silence_probability=0.5):
     """The forward transitions of each way to say the words, with its cost apart from the grammar's."""
     for chosen in itertools.product(*map(pronunciations_of, words)):
         for silences in itertools.product([False, True], repeat=len(words) + 1):
@@ -43,7 +47,7 @@ def realisations(words, hmm):
             )
             tied = tied_states_of(hmm.tree, contexts)
             ids = tied << STATE_SHIFT | contexts[:, 4] << POSITION_SHIFT | FIRST_STATE * (contexts[:, 1] == 0) | FORWARD
-            pauses = sum(-math.log(SILENCE_PROBABILITY if silence else 1 - SILENCE_PROBABILITY) for silence in silences)
+            pauses = sum(-math.log(silence_probability if silence else 1 - silence_probability) for silence in silences)
             yield tuple(ids.tolist()), pauses + hmm.transition_costs()[tied, 1].sum()
 
 
@@ -86,16 +90,33 @@ def test_hclg_gives_each_sentence_its_language_model_cost(hmm, tmp_path, order, 
     model = train_kneser_ney(text, vocabulary, order, max_ngrams)
     write_arpa(model, tmp_path / "lm.arpa")
     reference = kenlm.Model(str(tmp_path / "lm.arpa"))
-    (graph,) = compile_graphs(ngram_grammar(model, LEXICON), LEXICON, hmm)
+    (graph,) = compile_graphs(ngram_grammar(model, LEXICON), LEXICON, hmm, Usage(silence=0.2))
 
     found, expected = loopless_paths(graph, 2), {}
     for words in (words for length in range(3) for words in itertools.product(LEXICON.entries, repeat=length)):
         lm_cost = -math.log(10) * reference.score(" ".join(words))
-        expected |= {(words, ids): lm_cost + cost for ids, cost in realisations(words, hmm)}
+        expected |= {(words, ids): lm_cost + cost for ids, cost in realisations(words, hmm, 0.2)}
     assert found.keys() == expected.keys()
     # Backing off where the n-gram exists makes other paths too, but the model's own must be among them.
     for path, cost in expected.items():
         assert min(abs(cost - other) for other in found[path]) < 1e-3
+
+
+def test_usage_prices_pronunciations_and_the_silence_after_each_word(hmm):
+    usage = Usage(0.3, {"a": 0.1}, {"ca": [0.25, 1.0]})
+    (graph,) = compile_graphs(transcript_grammar([LEXICON.ids(["a", "ca"])]), LEXICON, hmm, usage)
+    found = loopless_paths(graph, 2)
+    choices = itertools.product([1, 1], [0.25, 1], [0.7, 0.3], [0.9, 0.1], [0.7, 0.3])
+    for (ids, cost), probabilities in zip(realisations(("a", "ca"), hmm), choices, strict=True):
+        expected = cost + 3 * math.log(0.5) - math.log(math.prod(probabilities))
+        assert found[("a", "ca"), ids] == [pytest.approx(expected, abs=1e-4)]
+
+
+def test_only_events_that_were_heard_are_in_the_graph_and_they_are_no_words(hmm):
+    grammar = ngram_grammar(train_kneser_ney([["ab", "<music>", "bd"]], LEXICON.entries, 2), LEXICON)
+    graph = decoding_graph(grammar, LEXICON, hmm, Usage(events={"<laughter>": 0.01}))
+    assert {LEXICON.phones[phone] for phone in hmm.tree.phones[graph.tied_states()]} == {"<sil>", "<laughter>", *"ABD"}
+    assert {LEXICON.words[word] for word in graph.arcs["word"]} == {"", "ab", "bd"}
 
 
 def test_a_graph_that_outgrows_its_room_comes_out_the_same(hmm, monkeypatch):

@@ -13,7 +13,7 @@ from tedasr.neural.network import Bottleneck, Network
 from tedasr.neural.precision import fastest_dtype
 from tedasr.neural.rbm import Rbm, RbmOptions, stacked_rbms
 from tedasr.recipes.fitting import PRECISIONS
-from tedasr.search.acoustic import score_in_chunks
+from tedasr.search.acoustic import Scorable
 from tests.gmm.flat_start import QUIET
 
 
@@ -102,8 +102,8 @@ def test_a_hybrid_scores_posteriors_over_priors(device):
     network.log_priors = log_priors([LabelledShard(frames, np.array([0, 0, 0, 0, 0, 1, 1, 2, -1]))], 4).to(device)
     priors = torch.tensor([5, 2, 1, 2], device=device) / 10
     expected = (network(frames.windows(torch.arange(9, device=device), 2)).softmax(1) / priors).log()
-    torch.testing.assert_close(torch.cat(list(score_in_chunks(network, frames.values, 4))), expected)
-    fast = score_in_chunks(network.for_inference(device), frames.values, 4, torch.tensor([3, 1], device=device))
+    torch.testing.assert_close(torch.cat(list(Scorable(network, frames.values).chunks(4))), expected)
+    fast = Scorable(network.for_inference(device), frames.values).chunks(4, np.array([3, 1]))
     torch.testing.assert_close(torch.cat(list(fast)), expected[:, [3, 1]], atol=0.1, rtol=0)
 
 

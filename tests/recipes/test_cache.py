@@ -13,8 +13,8 @@ from tedasr.recipes.tracking import LoggerConfig, Tracker
 
 
 @pytest.fixture
-def run(tmp_path):
-    return Run(tmp_path / "cache", torch.device("cpu"), silent, Tracker(LoggerConfig(), tmp_path, {}))
+def new_run(tmp_path):
+    return lambda: Run(tmp_path / "cache", torch.device("cpu"), silent, Tracker(LoggerConfig(), tmp_path, {}))
 
 
 @dataclass
@@ -26,9 +26,10 @@ def repeat(run, folder, source, options):
     (folder / "text").write_text(source.path.read_text() * options.times)
 
 
-def test_a_stage_runs_again_only_when_its_inputs_or_its_version_change(run, tmp_path):
+def test_a_stage_runs_again_only_when_its_inputs_or_its_version_change(new_run, tmp_path):
     def result(text, times, version=1):
         (tmp_path / "source").write_text(text)
+        run = new_run()
         artifact = stage("train", version)(repeat)(run, "repeat", SourceFile(tmp_path / "source"), Options(times))
         return (artifact.folder / "text").read_text(), run.records[-1].cached
 
@@ -41,9 +42,9 @@ def test_a_stage_runs_again_only_when_its_inputs_or_its_version_change(run, tmp_
     ]
 
 
-def test_an_input_that_a_key_cannot_follow_is_refused(run, tmp_path):
+def test_an_input_that_a_key_cannot_follow_is_refused(new_run, tmp_path):
     with pytest.raises(TypeError, match="cannot follow"):
-        stage("train", 1)(repeat)(run, "repeat", tmp_path, Options(1))
+        stage("train", 1)(repeat)(new_run(), "repeat", tmp_path, Options(1))
 
 
 def test_a_stage_that_fails_or_was_killed_leaves_nothing_to_trust(tmp_path):
@@ -67,7 +68,8 @@ def test_two_that_need_a_stage_at_once_build_it_once(tmp_path):
     assert builds == [1]
 
 
-def test_an_inner_stages_time_is_not_counted_twice(run, monkeypatch):
+def test_an_inner_stages_time_is_not_counted_twice(new_run, monkeypatch):
+    run = new_run()
     monkeypatch.setattr("tedasr.recipes.run.time.perf_counter", iter([0, 1, 4, 10]).__next__)
     with run.timed("outer", "train"), run.timed("inner", "evaluate"):
         pass

@@ -5,15 +5,14 @@ import torch
 from tedasr.scoring.oracle import oracle_errors
 from tedasr.scoring.tuning import tune_weights
 from tedasr.scoring.wer import Errors, count_errors
-from tedasr.search.acoustic import GivenScores
 from tedasr.search.cpu_engine import CpuEngine
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.word_lattice import to_word_lattice
-from tests.search.brute_force import lattice_paths, make_graph, random_graph
+from tests.search.brute_force import given, lattice_paths, make_graph, random_graph
 
 
 def word_lattice(graph, scores, scale=1.0):
-    (lattice,) = CpuEngine().decode(graph, GivenScores(), [scores], DecodeOptions(scale, 20, 4))
+    (lattice,) = CpuEngine().decode(graph, given([scores]), DecodeOptions(scale, 20, 4))
     return to_word_lattice(lattice, scale, 4)
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tedasr.search.acoustic import GivenScores, Scorable
 from tedasr.search.graph import ARC, Graph
 from tedasr.search.transitions import STATE_SHIFT
 
@@ -16,6 +17,10 @@ class Path(NamedTuple):
 
     def cost(self, scale):
         return self.graph_cost + scale * self.acoustic_cost
+
+
+def given(utterances):
+    return [Scorable(GivenScores(), scores) for scores in utterances]
 
 
 def make_graph(arcs, finals):

@@ -32,7 +32,7 @@ def test_without_k2_a_gpu_falls_back_and_says_how_to_get_it(caplog):
 
 def test_an_engine_with_wrong_answers_fails_the_trial():
     class Backwards(CpuEngine):
-        def decode(self, graph, model, utterances, options):
-            return super().decode(graph, model, [scores.flip(0) for scores in utterances], options)
+        def decode(self, graph, utterances, options):
+            return super().decode(graph, [u._replace(frames=u.frames.flip(0)) for u in utterances], options)
 
     assert not agrees_with_cpu_engine(Backwards(), CPU)

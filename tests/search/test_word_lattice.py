@@ -3,19 +3,18 @@ import pytest
 import torch
 
 from tedasr.search import word_lattice
-from tedasr.search.acoustic import GivenScores
 from tedasr.search.determinisation import COST_QUANTUM
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.transitions import BETWEEN, FIRST, FIRST_STATE, FORWARD, LAST, ONLY, POSITION_SHIFT, STATE_SHIFT
 from tedasr.search.word_lattice import Weights, WordSpan, to_word_lattice
-from tests.search.brute_force import graph_paths, lattice_paths, make_graph, random_graph
+from tests.search.brute_force import given, graph_paths, lattice_paths, make_graph, random_graph
 
 
 @pytest.mark.parametrize("seed", range(25))
 def test_each_word_sequence_has_one_path_and_it_is_its_best(engine, device, seed):
     rng = np.random.default_rng(seed)
     graph, scores, beam = random_graph(rng), rng.normal(0, 1, (8, 6)).astype(np.float32), 3.0
-    (lattice,) = engine.decode(graph, GivenScores(), [torch.from_numpy(scores).to(device)], DecodeOptions(1, 99, beam))
+    (lattice,) = engine.decode(graph, given([torch.from_numpy(scores).to(device)]), DecodeOptions(1, 99, beam))
     everything = sorted(graph_paths(graph, scores), key=lambda path: -path.cost(1))
     best = {path.words: path for path in everything}
     limit = everything[-1].cost(1) + beam - 2 * COST_QUANTUM
@@ -46,7 +45,7 @@ def two_words():
 
 def decode(engine, device, states, margin):
     scores = margin * torch.eye(4, device=device)[states]
-    return next(engine.decode(two_words(), GivenScores(), [scores], DecodeOptions(1.0, 20, 8)))
+    return next(engine.decode(two_words(), given([scores]), DecodeOptions(1.0, 20, 8)))
 
 
 def test_word_times_follow_the_phones_and_not_the_labels(engine, device):

@@ -1,0 +1,1 @@
+"""Fitting features and models to a speaker, a gender or a domain."""

@@ -1,0 +1,72 @@
+"""Full-covariance statistics of tied states, from which projections are learnt."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from tedasr.features.frames import Frames, block_size
+from tedasr.gmm.statistics import Blocks
+from tedasr.threads import thread_map
+
+SMOOTHING_FRAMES = 10.0  # of the pooled covariance, added to each state's so that none is singular
+RIDGE = 1e-5  # of the mean variance: above the rounding of single-precision sums
+
+
+class Scatter(NamedTuple):
+    """All in float64."""
+
+    counts: torch.Tensor  # [states]
+    sums: torch.Tensor  # [states, n]
+    squares: torch.Tensor  # [states, n, n], or [1, n, n] where only their sum is kept
+
+    def total_covariance(self) -> torch.Tensor:
+        mean = self.sums.sum(0) / self.counts.sum()
+        return _ridged(self.squares.sum(0) / self.counts.sum() - mean.outer(mean))
+
+    def pooled_covariance(self) -> torch.Tensor:
+        """Within the states."""
+        return _ridged((self.squares.sum(0) - self._means().T @ self.sums) / self.counts.sum())
+
+    def state_covariances(self) -> torch.Tensor:
+        scatters = self.squares - self._means()[:, :, None] * self.sums[:, None]
+        return (scatters + SMOOTHING_FRAMES * self.pooled_covariance()) / (self.counts + SMOOTHING_FRAMES)[
+            :, None, None
+        ]
+
+    def _means(self) -> torch.Tensor:
+        return self.sums / self.counts.clamp(min=1e-10)[:, None]
+
+
+def _ridged(covariance: torch.Tensor) -> torch.Tensor:
+    return covariance + RIDGE * (covariance.diagonal().mean() + 1e-6) * torch.eye(len(covariance)).to(covariance)
+
+
+def gather_scatter(
+    shards: Iterable[tuple[Frames, Blocks]], states: int, context: int, matrix: torch.Tensor | None = None
+) -> Scatter:
+    """Of spliced frames. With a `matrix`, they are projected by it first, and each state keeps its own squares."""
+    totals: list[torch.Tensor] = []
+    for frames, blocks in shards:
+
+        def sums(rows: np.ndarray, frames: Frames = frames, blocks: Blocks = blocks) -> list[torch.Tensor]:
+            weights = blocks.weights[rows][..., None]
+            x = frames.windows(blocks.frames[rows].flatten(), context).view(*weights.shape[:2], -1)
+            x = x if matrix is None else x @ matrix.T.to(x)
+            weighted = weights * x
+            squares = (weighted.flatten(0, 1).T @ x.flatten(0, 1))[None] if matrix is None else weighted.mT @ x
+            return [part.double() for part in (weights.sum((1, 2)), weighted.sum(1), squares)]
+
+        size = 4 * block_size(frames.values.device) // blocks.frames.shape[1]
+        batches = [
+            np.arange(start, min(start + size, len(blocks.states))) for start in range(0, len(blocks.states), size)
+        ]
+        for rows, parts in zip(batches, thread_map(sums, batches), strict=True):
+            owners = torch.from_numpy(blocks.states[rows]).to(frames.values.device)
+            places = [owners, owners, owners.new_zeros(1) if matrix is None else owners]
+            sizes = [states, states, 1 if matrix is None else states]
+            totals = totals or [part.new_zeros(size, *part.shape[1:]) for part, size in zip(parts, sizes, strict=True)]
+            for total, place, part in zip(totals, places, parts, strict=True):
+                total.index_add_(0, place, part)
+    return Scatter(*totals)

@@ -1,0 +1,78 @@
+"""Adaptation without a transcript: a cheap first pass, and then what it allows of CMLLR, gender and MLLR."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+
+from torch import nn
+
+from tedasr.adaptation import cmllr
+from tedasr.adaptation.gender import likeliest
+from tedasr.adaptation.mllr import adapt_means
+from tedasr.adaptation.regression_tree import RegressionTree, grow_regression_tree
+from tedasr.adaptation.talk import Talk
+from tedasr.features.frames import Frames
+from tedasr.gmm.model import Gmm
+from tedasr.hmm.tree import Tree
+from tedasr.search.acoustic import AcousticModel, Scorable
+from tedasr.search.engine import DecodeOptions
+from tedasr.search.lattice import Lattice
+from tedasr.search.posteriors import StatePosteriors, state_posteriors
+from tedasr.threads import thread_map
+
+Search = Callable[[Iterable[Scorable], DecodeOptions], Iterator[Lattice]]
+
+
+@dataclass
+class AdaptationOptions:
+    first_pass: DecodeOptions = field(default_factory=lambda: DecodeOptions(0.07, 9.0, 4.0, 1000))
+    passes: int = 2  # cheap passes before the full one; each refines the transform from the one before
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """With no `first_pass` model, nothing is adapted."""
+
+    tree: Tree
+    options: AdaptationOptions
+    first_pass: Gmm | None
+    canonical: Gmm | None
+    further_features: nn.Module | None
+    genders: list[Gmm]
+    mllr: bool
+
+    def adapt(self, model: AcousticModel, talks: list[Frames], search: Search) -> list[Scorable]:
+        """Each utterance of the talks, in the form and with the model that the full pass is to use."""
+        models = [model] * len(talks)
+        if self.first_pass:
+            talks, heard = self._listen(self.first_pass, talks, search)
+            if isinstance(model, Gmm):
+                models = list(thread_map(lambda talk: self._model_for(talk, model), heard))
+        if self.further_features is not None:
+            talks = list(thread_map(self.further_features, talks))
+        return [Scorable(own, frames) for own, talk in zip(models, talks, strict=True) for frames in talk]
+
+    def _listen(self, gmm: Gmm, talks: list[Frames], search: Search) -> tuple[list[Frames], list[Talk]]:
+        """The talks after any CMLLR, and the same with the states that were heard in them."""
+        options = self.options.first_pass
+        for _ in range(self.options.passes if self.canonical else 1):
+            lattices = search([Scorable(gmm, frames) for talk in talks for frames in talk], options)
+            posteriors = thread_map(lambda lattice: state_posteriors(lattice, options.acoustic_scale), lattices)
+            packed = [StatePosteriors.pack(list(islice(posteriors, len(talk))), talk.offsets) for talk in talks]
+            heard = [Talk.of_speech(talk.values, states, self.tree) for talk, states in zip(talks, packed, strict=True)]
+            if self.canonical:
+                gmm, heard = self.canonical, cmllr.adapt_talks(self.canonical, heard)
+                talks = [talk.with_values(adapted.frames) for talk, adapted in zip(talks, heard, strict=True)]
+        return talks, heard
+
+    def _model_for(self, talk: Talk, gmm: Gmm) -> Gmm:
+        gmm = self.genders[likeliest(self.genders, talk)] if self.genders else gmm
+        return adapt_means(gmm, self._regression_tree, talk.statistics(gmm)) if self.mllr else gmm
+
+    @cached_property
+    def _regression_tree(self) -> RegressionTree:
+        """MPE and MAP keep a model's Gaussians, so the tree of the one that they started from serves."""
+        gmm = self.canonical or self.first_pass
+        assert gmm
+        return grow_regression_tree(gmm)

@@ -1,0 +1,147 @@
+"""The order in which a GMM system is trained."""
+
+from dataclasses import dataclass, replace
+
+from tedasr.corpus.types import by_speaker
+from tedasr.features.chain import ProjectionKind
+from tedasr.gmm.training import EmSchedule
+from tedasr.recipes.adaptation_stages import gender_dependent, map_adapted, speaker_adapted_frames
+from tedasr.recipes.alignment_stages import PROJECTION, Aligned, AlignmentSetup, align, projection, tree, usage
+from tedasr.recipes.cache import Artifact, Files
+from tedasr.recipes.config import Domain, ModelConfig
+from tedasr.recipes.evaluation_stages import Trial
+from tedasr.recipes.feature_stages import (
+    TrainingSet,
+    frames_from_audio,
+    frames_from_frames,
+    plain_front_end,
+    warping_front_end,
+)
+from tedasr.recipes.gmm_stages import mixtures, monophones
+from tedasr.recipes.inputs import Inputs
+from tedasr.recipes.language import build_graph
+from tedasr.recipes.mpe_stages import minimum_phone_error, weak_lattices
+from tedasr.recipes.run import Run
+from tedasr.recipes.sizes import Size, size_for
+from tedasr.recipes.sources import Speech
+from tedasr.recipes.system import Settings
+from tedasr.recipes.system_files import (
+    CANONICAL,
+    FEATURES,
+    FIRST_PASS,
+    GENDER_GMMS,
+    GMM,
+    GRAPH,
+    HMM,
+    LEXICON,
+    LM,
+    USAGE,
+    WORDS,
+)
+
+
+@dataclass(frozen=True)
+class Trained:
+    data: TrainingSet  # the frames that `model` scores
+    model: Artifact  # by maximum likelihood, with its last alignment
+    independent: Artifact  # the same, unless SAT followed it
+    language: Files  # the graph, and all that it was built from
+
+    @property
+    def files(self) -> Files:
+        return {**self.data.files, **self.language, GMM: self.model / GMM}
+
+
+@dataclass(frozen=True)
+class GmmRecipe:
+    run: Run
+    config: ModelConfig
+    inputs: Inputs
+    lm: Artifact
+    setup: AlignmentSetup
+    settings: Settings
+
+    def system(self) -> Files:
+        run, config, in_domain = self.run, self.config, self.config.domain == Domain.own
+        with run.named("" if in_domain else "other_"):
+            trained = self.maximum_likelihood(self.inputs.train if in_domain else self.inputs.other())
+        files, aligned = trained.files, None
+        if config.domain == Domain.map:
+            aligned = self.carry_over(self.inputs.train, trained)
+            files[GMM] = map_adapted(run, "map", aligned, files[GMM], config.gmm.map_tau) / GMM
+        if config.mpe:
+            files[GMM] = self._discriminative(aligned or self.realigned(trained), files) / GMM
+        if config.gender:
+            aligned = aligned or Aligned(trained.data, trained.model)
+            labels = [talk[0].gender for talk in by_speaker(aligned.data.speech.utterances)]
+            models = gender_dependent(run, "genders", aligned, files[GMM], config.gmm.map_tau, labels)
+            files |= {name: models / name for name in GENDER_GMMS}
+        if config.gender or config.mllr:
+            files.setdefault(FIRST_PASS, files[GMM])
+        return files
+
+    def maximum_likelihood(self, speech: Speech) -> Trained:
+        """One tree serves from the first triphones on, so every pass and every later model share one graph."""
+        run, gmm, dictionary = self.run, self.config.gmm, self.setup.dictionary
+        data = self._base_features(speech)
+        schedule = _sized(gmm.monophones, "monophone_gaussians", speech)
+        model = monophones(run, "monophones", data, self.setup, gmm.topology, gmm.monophone_utterances, schedule)
+        aligned = Aligned(data, align(run, "monophone_alignment", data, self.setup, model))
+        states = gmm.states or size_for("states", speech.hours)
+        aligned = Aligned(data, tree(run, "tree", aligned, states, gmm.frames_per_state))
+        if self.config.features.projection != ProjectionKind.none:
+            learnt = projection(run, "projection", aligned, self.config.features)
+            frames = frames_from_frames(run, "projected_features", data.frames, learnt / PROJECTION)
+            data = TrainingSet(speech, frames, {FEATURES: learnt / FEATURES})
+            aligned = Aligned(
+                data, tree(run, "projected_tree", replace(aligned, data=data), states, gmm.frames_per_state)
+            )
+        model = mixtures(run, "triphones", aligned, None, self.setup, _sized(gmm.triphones, "gaussians", speech))
+
+        used = usage(run, "usage", Aligned(data, model), dictionary, self.config.pronunciation_probabilities) / USAGE
+        graph = build_graph(run, "graph", self.lm, dictionary, model / HMM, used)
+        language = {HMM: model / HMM, USAGE: used, LM: self.lm / LM, **{n: graph / n for n in (GRAPH, WORDS, LEXICON)}}
+        trained = Trained(data, model, model, language)
+        return self._speaker_adaptive(trained) if self.config.sat else trained
+
+    def _base_features(self, speech: Speech) -> TrainingSet:
+        steps = plain_front_end(self.run, "front_end", self.config.features) / FEATURES
+        if self.config.vtln:
+            steps = warping_front_end(self.run, "vtln", steps, speech.audio) / FEATURES
+        return TrainingSet(speech, frames_from_audio(self.run, "features", speech.audio, steps), {FEATURES: steps})
+
+    def _speaker_adaptive(self, independent: Trained) -> Trained:
+        """Each talk's transform and the model that they all share are refined in turn."""
+        gmm, raw, trained = self.config.gmm, independent.data, independent
+        for number in range(1, gmm.sat_rounds + 1):
+            target = trained.model / GMM
+            frames = speaker_adapted_frames(self.run, f"cmllr_{number}", Aligned(trained.data, trained.model), target)
+            data = TrainingSet(
+                raw.speech, frames, {**raw.files, FIRST_PASS: independent.model / GMM, CANONICAL: target}
+            )
+            schedule = _sized(gmm.sat, "sat_gaussians", raw.speech)
+            model = mixtures(self.run, f"sat_{number}", Aligned(data, trained.model), target, self.setup, schedule)
+            trained = replace(trained, data=data, model=model)
+        return trained
+
+    def realigned(self, trained: Trained) -> Aligned:
+        return Aligned(trained.data, align(self.run, "alignment", trained.data, self.setup, trained.model))
+
+    def carry_over(self, speech: Speech, trained: Trained) -> Aligned:
+        """Another corpus, in the features and the tied states of a trained system."""
+        run, files = self.run, trained.data.files
+        data = TrainingSet(speech, frames_from_audio(run, "features", speech.audio, files[FEATURES]), files)
+        if CANONICAL in files:
+            aligned = Aligned(data, align(run, "first_alignment", data, self.setup, trained.independent))
+            data = replace(data, frames=speaker_adapted_frames(run, "cmllr", aligned, files[CANONICAL]))
+        return self.realigned(replace(trained, data=data))
+
+    def _discriminative(self, aligned: Aligned, files: Files) -> Artifact:
+        run, options = self.run, self.config.gmm.mpe
+        lattices = weak_lattices(run, "mpe_lattices", aligned, files[GMM], files[USAGE], self.setup, options.lattices)
+        dev = Trial(dict(files), replace(self.settings, mllr=False), self.inputs.dev, self.setup.engine)
+        return minimum_phone_error(run, "mpe", aligned, files[GMM], lattices, options, dev)
+
+
+def _sized(schedule: EmSchedule, size: Size, speech: Speech) -> EmSchedule:
+    return replace(schedule, gaussians=schedule.gaussians or size_for(size, speech.hours))

@@ -1,0 +1,83 @@
+"""The stages of minimum phone error training."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from tedasr.gmm.model import Gmm
+from tedasr.gmm.mpe import MpeOptions, MpeShard, MpeTraining
+from tedasr.lm.kneser_ney import train_kneser_ney
+from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup
+from tedasr.recipes.cache import Artifact, File
+from tedasr.recipes.evaluation import tune
+from tedasr.recipes.evaluation_stages import Trial
+from tedasr.recipes.fitting import fit
+from tedasr.recipes.language import compile_lm, load_usage
+from tedasr.recipes.progress import track
+from tedasr.recipes.run import Run, stage
+from tedasr.recipes.system import Decoded
+from tedasr.recipes.system_files import GMM, load_gmm, save_gmm
+from tedasr.search.acoustic import Scorable
+from tedasr.search.engine import DecodeOptions
+from tedasr.search.lattice import Lattice
+from tedasr.search.selection import choose_engine
+from tedasr.threads import thread_map
+
+LATTICES_IN_FILE = 32
+
+
+@stage("train", version=1)
+def weak_lattices(
+    run: Run, folder: Path, aligned: Aligned, model: File, usage: File, setup: AlignmentSetup, options: DecodeOptions
+) -> None:
+    """A unigram of the transcripts leaves the acoustic model many confusions to learn from."""
+    speech, gmm = aligned.data.speech, load_gmm(model.path, run.device)
+    unigram = train_kneser_ney(speech.sentences, setup.dictionary.lexicon.entries, 1)
+    graph, _ = compile_lm(unigram, setup.dictionary, aligned.hmm(), load_usage(usage))
+    for number, shard in enumerate(aligned.data.shards()):
+        utterances = (Scorable(gmm, frames) for frames in shard.frames.to(run.device))
+        decoded = choose_engine(setup.engine, run.device).decode(graph, utterances, options)
+        lattices = track(run.progress, f"{run.stage_name}, shard {number + 1}", decoded, len(shard.frames))
+        for part in count():
+            if not (some := list(islice(lattices, LATTICES_IN_FILE))):
+                break
+            arrays = {
+                f"{i} {name}": np.asarray(value) for i, each in enumerate(some) for name, value in vars(each).items()
+            }
+            save_file(arrays, folder / f"{number:05}-{part:05}.safetensors")
+
+
+def _load_lattices(lattices: Artifact, shard: int) -> Iterator[Lattice]:
+    names = list(Lattice.__dataclass_fields__)
+    for arrays in map(load_file, sorted(lattices.folder.glob(f"{shard:05}-*"))):
+        for i in range(len(arrays) // len(names)):
+            columns: dict[str, Any] = {name: arrays[f"{i} {name}"] for name in names}
+            yield Lattice(**columns)
+
+
+@stage("train", version=1)
+def minimum_phone_error(
+    run: Run, folder: Path, aligned: Aligned, start: File, lattices: Artifact, options: MpeOptions, dev: Trial
+) -> None:
+    """The iteration is chosen on dev, which is decoded once, and rescored by each model."""
+    system, decoded = dev.run(run)
+    kept = list(decoded)
+
+    def judge(gmm: Gmm) -> float:
+        def rescored(each: Decoded) -> Decoded:
+            return each._replace(lattice=each.lattice.rescored(Scorable(gmm, each.frames).scores().cpu().numpy()))
+
+        return tune(system, thread_map(rescored, kept))[1].wer
+
+    shards = [
+        MpeShard(shard.frames, path, partial(_load_lattices, lattices, number))
+        for number, (shard, path) in enumerate(aligned.shards())
+    ]
+    module = MpeTraining(load_gmm(start.path, run.device), aligned.hmm().tree, shards, options, judge)
+    fit(run, module, options.iterations)
+    save_gmm(module.best, folder / GMM)
