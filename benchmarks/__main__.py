@@ -65,7 +65,8 @@ def demo(bench: Bench) -> Figures:
 def training(bench: Bench) -> Figures:
     """The plain and the SAT GMM from a cold cache, beside tri1 and tri3b."""
     tedasr("train", bench.work / "runs/demo", *SAT, f"cache={bench.work / 'cache'}")  # compiles the kernels
-    steps, figures = bench.kaldi("train"), {}
+    steps = bench.kaldi("train")
+    figures: Figures = {}
     tri1 = steps["features"] + steps["mono"] + steps["tri1"]
     for name, settings, theirs in (("plain", PLAIN, tri1), ("SAT", SAT, tri1 + steps["tri2b"] + steps["tri3b"])):
         measured, results = bench.train(name, *settings, cold=True)
@@ -134,7 +135,7 @@ def events(bench: Bench) -> Figures:
     spliced = {part: bench.work / f"events-{part}" for part in ("train", "dev")}
     for part, folder in spliced.items():
         build_once(folder, partial(splice_events, bench.corpora.wav(f"clean-{part}")))
-    figures = {}
+    figures: Figures = {}
     for name, settings in (("plain", ()), ("events", (f"data.train={spliced['train']}",))):
         system = bench.system(name, *PLAIN, *settings)
         _, results = tedasr("decode", bench.work / "decoded", f"system={system}", f"audio={spliced['dev']}")

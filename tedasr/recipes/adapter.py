@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 
 from torch import nn
@@ -10,7 +9,7 @@ from torch import nn
 from tedasr.adaptation import cmllr
 from tedasr.adaptation.gender import likeliest
 from tedasr.adaptation.mllr import adapt_means
-from tedasr.adaptation.regression_tree import RegressionTree, grow_regression_tree
+from tedasr.adaptation.regression_tree import RegressionTree
 from tedasr.adaptation.talk import Talk
 from tedasr.features.frames import Frames
 from tedasr.gmm.model import Gmm
@@ -40,7 +39,7 @@ class Adapter:
     canonical: Gmm | None
     further_features: nn.Module | None
     genders: list[Gmm]
-    mllr: bool
+    mllr_classes: RegressionTree | None
 
     def adapt(self, model: AcousticModel, talks: list[Frames], search: Search) -> list[Scorable]:
         """Each utterance of the talks, in the form and with the model that the full pass is to use."""
@@ -68,11 +67,4 @@ class Adapter:
 
     def _model_for(self, talk: Talk, gmm: Gmm) -> Gmm:
         gmm = self.genders[likeliest(self.genders, talk)] if self.genders else gmm
-        return adapt_means(gmm, self._regression_tree, talk.statistics(gmm)) if self.mllr else gmm
-
-    @cached_property
-    def _regression_tree(self) -> RegressionTree:
-        """MPE and MAP keep a model's Gaussians, so the tree of the one that they started from serves."""
-        gmm = self.canonical or self.first_pass
-        assert gmm
-        return grow_regression_tree(gmm)
+        return adapt_means(gmm, self.mllr_classes, talk.statistics(gmm)) if self.mllr_classes else gmm

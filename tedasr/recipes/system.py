@@ -10,10 +10,12 @@ from typing import NamedTuple
 import torch
 from torch import nn
 
+from tedasr.adaptation.regression_tree import grow_regression_tree
 from tedasr.corpus.types import Utterance
 from tedasr.features.cepstra import Cepstra
 from tedasr.features.chain import extract
 from tedasr.features.shards import plan_shards
+from tedasr.gmm.model import Gmm
 from tedasr.graphs.storage import load_graph
 from tedasr.hmm.tree import Tree
 from tedasr.recipes import system_files as names
@@ -84,7 +86,7 @@ class System:
             gmms.get(names.CANONICAL),
             load_for_inference(files[names.ADAPTED_FEATURES], device) if names.ADAPTED_FEATURES in files else None,
             [load_gmm(files[name], device) for name in names.GENDER_GMMS if name in files],
-            settings.mllr,
+            grow_regression_tree(model) if settings.mllr and isinstance(model, Gmm) else None,
         )
         return cls(load_for_inference(files[names.FEATURES], device), adapter, model, graph, words, settings, device)
 

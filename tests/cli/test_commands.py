@@ -174,7 +174,7 @@ def test_an_experiment_prints_its_rows_and_saves_the_best(train, tmp_path, capsy
     assert list(results["rows"]) == rows
     assert all(text in printed for text in [*rows, "voice_paul", "substituted"])
     assert results["wer"]["dev"] == min(row["dev"]["wer"] for row in results["rows"].values())
-    assert all(scores["test"]["wer"] < 30 for row, scores in results["rows"].items() if row != "other domain")
+    assert all(scores["test"]["wer"] < 15 for row, scores in results["rows"].items() if row != "other domain")
     decode(out / "system", DEMO / "test", tmp_path)
     assert json.loads((tmp_path / "results.json").read_text())["wer"] == results["wer"]["test"]
 
