@@ -36,6 +36,8 @@ def _value(text: str, may_be_list: bool) -> str:
             return f"[{','.join(_value(item, False) for item in _items(text[1:-1]))}]"
         if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
             text = text[1:-1]
+    if text.startswith("~/"):  # not every shell expands it after an equals sign
+        text = str(Path(text).expanduser())
     return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
 
 

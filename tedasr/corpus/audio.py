@@ -15,6 +15,7 @@ from tedasr.errors import InputError
 
 SAMPLE_RATE = 16_000
 AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
+UNREADABLE_SUFFIXES = {".m4a", ".m4v", ".mp4", ".mov", ".mkv", ".webm", ".avi", ".aac", ".wma", ".wmv"}
 
 
 def describe(path: Path, root: Path) -> Recording:

@@ -1,12 +1,16 @@
 """A corpus is recognised by what its folder holds."""
 
+import logging
 from pathlib import Path
 
+from tedasr.corpus.audio import UNREADABLE_SUFFIXES
 from tedasr.corpus.folder import AudioIndex, walk
 from tedasr.corpus.librispeech import read_genders, read_listing
 from tedasr.corpus.stm import read_stm
 from tedasr.corpus.types import Corpus, Utterance
 from tedasr.errors import InputError
+
+log = logging.getLogger(__name__)
 
 
 def read_corpus(path: Path) -> Corpus:
@@ -17,6 +21,9 @@ def read_corpus(path: Path) -> Corpus:
         return Corpus([], [], [path])
     files = list(walk(path))
     audio, genders = AudioIndex(path, files), read_genders(path)
+    for file in files:
+        if file.suffix.lower() in UNREADABLE_SUFFIXES:
+            log.warning("%s is left out, because its format cannot be read. Save its audio as WAV or FLAC.", file)
     utterances: list[Utterance] = []
     for file in files:
         if file.name.lower().endswith(".trans.txt"):

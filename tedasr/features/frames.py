@@ -65,10 +65,6 @@ class Frames:
     def to(self, device: torch.device | str) -> "Frames":
         return self.with_values(self.values.to(device))
 
-    def per_frame(self, values: np.ndarray) -> torch.Tensor:
-        """A value for each utterance, repeated for each of its frames."""
-        return torch.from_numpy(np.repeat(values, self.lengths)).to(self.values.device)
-
     def windows(self, centres: torch.Tensor, context: int) -> torch.Tensor:
         """[centres, 2 context + 1, dim]: the frames around each centre. An utterance's ends repeat beyond it."""
         offsets = torch.from_numpy(self.offsets).to(centres.device)

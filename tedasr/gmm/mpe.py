@@ -1,4 +1,4 @@
-"""Minimum phone error training as a LightningModule: an epoch is an iteration, and a step one shard on each rank."""
+"""MPE and boosted MMI as a LightningModule: an epoch is an iteration, and a step one shard on each rank."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -14,19 +14,21 @@ from tedasr.gmm.baum_welch import extended_baum_welch
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.ranks import each_ranks_part
 from tedasr.gmm.statistics import Statistics, expectation, group_by_state
-from tedasr.hmm.accuracy import phone_accuracies
 from tedasr.hmm.contexts import UNALIGNED
+from tedasr.hmm.criteria import Criterion, sequence_gradient
 from tedasr.hmm.tree import Tree
 from tedasr.search.acoustic import Scorable
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.lattice import Lattice
-from tedasr.search.posteriors import StatePosteriors, accuracy_gradient
+from tedasr.search.posteriors import StatePosteriors
 from tedasr.search.transitions import tied_states
 from tedasr.threads import thread_map
 
 
 @dataclass
 class MpeOptions:
+    criterion: Criterion = Criterion.mpe
+    boost: float = 0.1  # for MMI: what a rival gains by each frame in the wrong phone
     iterations: int = 8
     e: float = 2.0
     tau: float = 50.0  # of I-smoothing
@@ -72,7 +74,7 @@ class MpeTraining(LightningModule):
 
     def _accumulate(self, index: int) -> tuple[list[Statistics], float]:
         """The numerator's, the denominator's and the reference's statistics, and the expected frames right."""
-        shard = self.shards[index]
+        shard, options = self.shards[index], self.options
         frames = shard.frames.to(self.device)
 
         def gradient(item: tuple[torch.Tensor, np.ndarray, Lattice]) -> tuple[StatePosteriors, float]:
@@ -80,8 +82,8 @@ class MpeTraining(LightningModule):
             if alignment[0] == UNALIGNED:
                 return StatePosteriors.certain(alignment), 0.0
             lattice = lattice.rescored(Scorable(self.gmm, utterance).scores().cpu().numpy())
-            return accuracy_gradient(
-                lattice, self.options.acoustic_scale, phone_accuracies(lattice, alignment, self.tree)
+            return sequence_gradient(
+                options.criterion, lattice, alignment, self.tree, options.acoustic_scale, options.boost
             )
 
         items = zip(frames, np.split(shard.alignment, frames.offsets[1:-1]), shard.lattices(), strict=True)

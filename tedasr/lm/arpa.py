@@ -13,6 +13,7 @@ from tedasr.text.files import read_lines
 from tedasr.text.words import UNKNOWN
 
 _COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
+_FIELD = re.compile(r"\S+", re.ASCII)  # a word from the web may hold a no-break space
 _MARKS = (START, END, UNKNOWN)
 
 
@@ -45,7 +46,8 @@ def _read_section(path: Path, lines: list[str], span: range, order: int, ids: di
     """Unigrams give the words their `ids`."""
     words, probabilities, backoffs, numbers = array("i"), array("f"), array("f"), array("i")
     for index in span:
-        if not (fields := lines[index].split()):
+        line = lines[index]
+        if not (fields := line.split() if line.isascii() else _FIELD.findall(line)):
             continue
         try:
             if not order < len(fields) <= order + 2:

@@ -29,7 +29,10 @@ def split_held_out(shards: Sequence[LabelledShard]) -> tuple[list[LabelledShard]
 
 
 class Batches:
-    """Each pass gives windows [size, 2 context + 1, dim] and their states [size], in a new order."""
+    """Each pass gives windows [size, 2 context + 1, dim] and their states [size], in a new order.
+
+    The last batch of each group of shards takes the frames that are left over.
+    """
 
     def __init__(
         self, shards: Sequence[LabelledShard], context: int, size: int, device: torch.device, most_frames: int = 0
@@ -55,6 +58,7 @@ class Batches:
             count = len(self) * seen // self.frames - given
             if count:
                 shuffled = centres[torch.randperm(len(centres), device=self.device)]
-                for batch in shuffled[: count * self.size].tensor_split(count):
+                chosen = shuffled if self.share == 1 else shuffled[: count * self.size]
+                for batch in chosen.tensor_split([min(self.size * n, len(chosen) - 1) for n in range(1, count)]):
                     yield frames.windows(batch, self.context), states[batch]
             given += count

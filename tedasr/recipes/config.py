@@ -21,6 +21,7 @@ from tedasr.search.engine import AlignOptions, DecodeOptions
 
 log = logging.getLogger(__name__)
 
+SHIPPED = "tedasr://"  # the start of a path within the package
 Places = Any  # one path or URL, or a list of them
 
 
@@ -64,7 +65,7 @@ class Domain(StrEnum):
 class GmmConfig:
     topology: Topology = field(default_factory=Topology)
     alignment: AlignOptions = field(default_factory=AlignOptions)
-    monophone_utterances: int = 500  # the shortest
+    monophone_utterances: int = 500  # the shortest, and more if they make under half an hour
     monophones: EmSchedule = field(default_factory=lambda: EmSchedule(20, [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 18]))
     states: int | None = None  # by default it follows the hours of speech
     frames_per_state: int = 100  # the fewest that a split of the tree may leave
@@ -134,6 +135,8 @@ class TrainConfig:
         """The model of each row, or the one with no name. Values that cannot work are refused."""
         if self.data.root == "":
             raise InputError("data.root is needed. Add data.root=PATH to the command.")
+        if str(self.data.dev).startswith(SHIPPED) and not str(self.data.train).startswith(SHIPPED):
+            raise InputError("data.train is yours, but the other data would be the demo's. Add data=custom.")
         if self.lm.arpa and self.lm.text:
             raise InputError("lm.arpa and lm.text are both set, but lm.arpa is used as it is. Give one of them.")
         for name in ("lm", "search", "logger"):
@@ -154,7 +157,18 @@ class TrainConfig:
         return models
 
 
-_MAY_BE_ZERO = {"context", "deltas", "frames", "l2", "halve_below", "stop_below", "wer_points", "splice", "tau"}
+_MAY_BE_ZERO = {
+    "boost",
+    "context",
+    "deltas",
+    "frames",
+    "l2",
+    "halve_below",
+    "stop_below",
+    "wer_points",
+    "splice",
+    "tau",
+}
 
 
 def _check_numbers(prefix: str, group: Any) -> None:

@@ -20,6 +20,7 @@ from tedasr.recipes.run import Run, stage
 from tedasr.recipes.system_files import GMM, HMM, load_gmm, save_gmm, save_hmm
 
 FLAT_START_FRAMES = 100_000
+LEAST_MONOPHONE_SECONDS = 1800  # the shortest utterances of a large corpus are too short to hold every phone
 
 
 @stage("train", version=1)
@@ -34,7 +35,9 @@ def monophones(
 ) -> None:
     """From a flat start, on the shortest utterances: equal alignment is least wrong there."""
     everything = (pair for shard in data.shards() for pair in zip(shard.frames, shard.utterances, strict=True))
-    shortest = sorted(everything, key=lambda pair: (not pair[1].words, len(pair[0])))[:utterances]
+    by_length = sorted(everything, key=lambda pair: (not pair[1].words, len(pair[0])))
+    enough = np.searchsorted(np.cumsum([utterance.seconds for _, utterance in by_length]), LEAST_MONOPHONE_SECONDS)
+    shortest = by_length[: max(utterances, int(enough))]
     shard = Shard(Frames.pack([frames for frames, _ in shortest]), [utterance for _, utterance in shortest])
     aligner = setup.aligner(run, data)
     tree = monophone_tree(topology.lengths(len(aligner.lexicon.phones)))

@@ -15,7 +15,7 @@ from tedasr.hmm.model import Hmm
 from tedasr.lm.arpa import read_arpa, write_arpa
 from tedasr.lm.grammar import ngram_grammar
 from tedasr.lm.kneser_ney import train_kneser_ney
-from tedasr.lm.ngrams import NgramModel, Ngrams
+from tedasr.lm.ngrams import END, START, NgramModel, Ngrams
 from tedasr.lm.perplexity import HIGHEST_ORDER, fit_to
 from tedasr.recipes import system_files
 from tedasr.recipes.cache import Artifact, File
@@ -24,7 +24,7 @@ from tedasr.recipes.sources import SourceFile, Speech
 from tedasr.search.graph import Graph
 from tedasr.text.files import read_lines
 from tedasr.text.lexicon import Lexicon, read_lexicon, write_lexicon
-from tedasr.text.words import fold, spoken_words
+from tedasr.text.words import UNKNOWN, fold, spoken_words, without_marks
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def train_lm(
 
 def _sentences(path: Path) -> Iterable[list[str]]:
     lines = read_lines(path)
-    if not any(map(spoken_words, lines)):
+    if not any(without_marks(spoken_words(line)) for line in lines):
         raise InputError(f"{path} holds no words. Give text with a sentence on each line.")
     return map(spoken_words, lines)
 
@@ -78,11 +78,14 @@ def load_lm(lm: Artifact) -> NgramModel:
 
 
 @stage("lm", version=1)
-def measure_lm(run: Run, folder: Path, lm: Artifact, dev: Speech) -> None:
+def measure_lm(run: Run, folder: Path, lm: Artifact, dictionary: Dictionary, dev: Speech) -> None:
+    """A word that the lexicon cannot pronounce counts as out of the vocabulary."""
     model = load_lm(lm)
-    figures: dict[str, float] = {"words": len(model.vocabulary), "ngrams": len(model)}
+    spoken = [word for word in model.vocabulary if fold(word) in dictionary.lexicon.entries]
+    mute = len(set(model.vocabulary) - {START, END, UNKNOWN}) - len(spoken)
+    figures: dict[str, float] = {"words": len(spoken), "words_not_in_lexicon": mute, "ngrams": len(model)}
     if len(model.orders) <= HIGHEST_ORDER:
-        fit = fit_to(lm.folder / system_files.LM, model.vocabulary, dev.sentences)
+        fit = fit_to(lm.folder / system_files.LM, spoken, dev.sentences)
         figures |= {f"dev_{name}": round(value, 2) for name, value in fit._asdict().items()}
     (folder / FIGURES).write_text(json.dumps(figures))
 

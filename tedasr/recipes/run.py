@@ -1,5 +1,6 @@
 """A training run: its cache, its device, and the record of its stages."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -63,6 +64,7 @@ class Run:
         def fill(folder: Path) -> None:
             torch.manual_seed(0)
             build(folder)
+            gc.collect()  # a trainer and its module refer to each other, and hold whole shards
             self.tracker.save_curve(self.stage_name, folder)
 
         with self.timed(self._prefix + name, kind) as record:

@@ -11,12 +11,11 @@ from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import Utterance, hours
 from tedasr.errors import InputError
 from tedasr.recipes.cache import contents_key, fingerprint
-from tedasr.recipes.config import Places
+from tedasr.recipes.config import SHIPPED, Places
 
 log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parent.parent
-SHIPPED = "tedasr://"  # the start of a path within the package
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class Speech:
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(self.audio, self.sentences)
+        return fingerprint(self.audio, self.sentences, [utterance.talk for utterance in self.utterances])
 
     @property
     def hours(self) -> float:

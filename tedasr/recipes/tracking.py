@@ -1,6 +1,7 @@
 """Learning curves and results, sent to a Lightning logger. Each stage has its own axis of steps."""
 
 import json
+import logging
 import shutil
 from collections import defaultdict
 from dataclasses import dataclass
@@ -9,6 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
+
+from tedasr.errors import InputError
+
+log = logging.getLogger(__name__)
 
 CURVE = "curve.json"
 
@@ -32,7 +37,7 @@ class Tracker:
         self.config = config
         self.logger: Logger
         if config.kind == LoggerKind.wandb:
-            self.logger = WandbLogger(project=config.project, save_dir=out, offline=config.offline)
+            self.logger = _started_wandb(config, out)
         else:
             shutil.rmtree(out / "logs" / "csv", ignore_errors=True)
             self.logger = CSVLogger(out / "logs", name="csv", version="")
@@ -53,10 +58,25 @@ class Tracker:
     def replay_curve(self, stage: str, folder: Path) -> None:
         """A run shows the curves of the stages that it took from the cache, too."""
         if (folder / CURVE).exists():
-            for point in json.loads((folder / CURVE).read_text()):
+            points = json.loads((folder / CURVE).read_text())
+            for point in points:
                 self.log_point(stage, point)
+            measured = points[-1].keys()
+            if self.config.wer_points and {"loss", "log_likelihood"} & measured and "dev_wer" not in measured:
+                log.warning("%s was trained without a curve of dev WER. For one, train it in a new cache.", stage)
 
     def close(self, succeeded: bool) -> None:
         self.logger.finalize("success" if succeeded else "failed")
         if isinstance(self.logger, WandbLogger):
             self.logger.experiment.finish(exit_code=int(not succeeded))
+
+
+def _started_wandb(config: LoggerConfig, out: Path) -> WandbLogger:
+    import wandb  # slow to import, and only for those who ask for it
+
+    try:
+        run = wandb.init(project=config.project, dir=out, mode="offline" if config.offline else None)
+    except wandb.errors.Error as error:
+        reason = str(error).strip().splitlines()[0]
+        raise InputError(f"wandb did not start ({reason}). Run `wandb login`, or add logger.offline=true.") from None
+    return WandbLogger(experiment=run)

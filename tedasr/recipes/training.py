@@ -1,6 +1,7 @@
 """A whole training run, from its configuration to `out/system` and `out/results.json`."""
 
 import json
+import logging
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from tedasr.recipes.system import Settings
 from tedasr.recipes.tracking import Tracker
 from tedasr.search.selection import engine_name
 from tedasr.search.word_lattice import Weights
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,9 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
     engine_name(config.search.engine, run.device)
     inputs = find_inputs(run, config, any(model.needs_other_domain for model in models.values()))
     lm = _language_model(run, inputs, config.lm)
-    lm_figures = _figures(measure_lm(run, "perplexity", lm, inputs.dev))
+    lm_figures = _figures(measure_lm(run, "perplexity", lm, inputs.dictionary, inputs.dev))
+    if mute := lm_figures["words_not_in_lexicon"]:
+        log.warning("The lexicon lacks %d of the language model's words, so they cannot be recognised.", mute)
     outcomes = {}
     for row, model in models.items():
         with run.named(f"{row}: " if row else ""):

@@ -13,7 +13,7 @@ from tedasr.search.graph import Graph
 from tedasr.search.lattice import Lattice
 from tedasr.search.transitions import tied_states
 
-BATCH_SCORES = {"cpu": 1 << 23, "cuda": 1 << 28}  # frames × states in a batch; k2 indexes them in 32 bits
+BATCH_CELLS = {"cpu": 1 << 23, "cuda": 1 << 28}  # k2 indexes them in 32 bits
 # Every state may end a path at this cost, so that the best partial paths remain when no other does.
 PARTIAL_PATH_COST = 1000.0
 ALIGNMENT_OUTPUT_BEAM = 1.0  # k2 prunes in single precision, and a beam of zero could lose the best path
@@ -25,6 +25,7 @@ class _Job(NamedTuple):
     graph: Graph
     columns: np.ndarray  # [arcs]: each arc's column of the scores
     scores: torch.Tensor  # [frames, columns]
+    cells: int  # the size of the largest table that k2 needs for it
 
 
 class K2Engine:
@@ -32,7 +33,8 @@ class K2Engine:
         columns = tied_states(graph.arcs["transition"])
         highest = graph.highest_tied_state()
         fsas = None
-        for batch in _batches(_Job(graph, columns, utterance.scores()) for utterance in utterances):
+        scored = (utterance.scores() for utterance in utterances)
+        for batch in _batches(_Job(graph, columns, scores, scores.numel()) for scores in scored):
             if any(job.scores.shape[1] <= highest for job in batch):  # k2 would read past the scores without a word
                 raise ValueError("the graph uses tied states that the acoustic model does not have")
             if fsas is None:
@@ -56,7 +58,7 @@ class K2Engine:
 
         def job(graph: Graph, utterance: Scorable) -> _Job:
             states, columns = np.unique(tied_states(graph.arcs["transition"]), return_inverse=True)
-            return _Job(graph, columns, utterance.scores(states))
+            return _Job(graph, columns, utterance.scores(states), len(utterance.frames) * len(graph.arcs))
 
         for batch in _batches(job(*pair) for pair in zip(graphs, utterances, strict=True)):
             order = _longest_first(batch)
@@ -72,8 +74,8 @@ def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
     size = 0
     for job in jobs:
         batch.append(job)
-        size += job.scores.numel()
-        if size >= BATCH_SCORES[job.scores.device.type]:
+        size += job.cells
+        if size >= BATCH_CELLS[job.scores.device.type]:
             yield batch
             batch, size = [], 0
     if batch:

@@ -40,7 +40,7 @@ class StatePosteriors(NamedTuple):
 
 def state_posteriors(lattice: Lattice, acoustic_scale: float) -> StatePosteriors:
     posteriors, _, _ = _sweep(lattice, acoustic_scale, np.zeros(len(lattice.sources), np.float32))
-    return _by_frame_and_state(lattice, posteriors)
+    return _significant(*_by_frame_and_state(lattice, posteriors))
 
 
 def accuracy_gradient(lattice: Lattice, acoustic_scale: float, accuracies: np.ndarray) -> tuple[StatePosteriors, float]:
@@ -49,15 +49,32 @@ def accuracy_gradient(lattice: Lattice, acoustic_scale: float, accuracies: np.nd
     That is γ (c - c̄), where c is the mean accuracy of the paths through an arc, and c̄ that of all.
     """
     posteriors, through, expected = _sweep(lattice, acoustic_scale, accuracies.astype(np.float32))
-    return _by_frame_and_state(lattice, posteriors * (through - expected)), expected
+    return _significant(*_by_frame_and_state(lattice, posteriors * (through - expected))), expected
+
+
+def reference_gradient(
+    lattice: Lattice, acoustic_scale: float, accuracies: np.ndarray, reference: np.ndarray
+) -> tuple[StatePosteriors, float]:
+    """As `accuracy_gradient`, but the derivative is that of the log-posterior of the `reference` states: δ - γ.
+
+    A frame whose reference state is not in the lattice is left out, because its gradient would never fall.
+    """
+    posteriors, _, expected = _sweep(lattice, acoustic_scale, accuracies.astype(np.float32))
+    frames, states, sums = _by_frame_and_state(lattice, posteriors)
+    right = states == reference[frames]
+    contested = np.bincount(frames[right], minlength=len(reference))[frames]
+    return _significant(frames, states, (right - sums) * contested), expected
 
 
 def _sweep(lattice: Lattice, scale: float, accuracies: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
     return _forward_backward(lattice.sources, lattice.targets, lattice.costs(scale), lattice.final_costs, accuracies)
 
 
-def _by_frame_and_state(lattice: Lattice, weights: np.ndarray) -> StatePosteriors:
-    frames, states, sums = _merge(lattice.node_frames[lattice.sources], tied_states(lattice.transitions), weights)
+def _by_frame_and_state(lattice: Lattice, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return _merge(lattice.node_frames[lattice.sources], tied_states(lattice.transitions), weights)
+
+
+def _significant(frames: np.ndarray, states: np.ndarray, sums: np.ndarray) -> StatePosteriors:
     kept = np.abs(sums) > NEGLIGIBLE
     return StatePosteriors(frames[kept], states[kept], sums[kept].astype(np.float32))
 

@@ -21,4 +21,4 @@ def read_lines(path: Path) -> list[str]:
     text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, language_threshold=1).best()
     if text is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(text).splitlines()
+    return str(text).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")

@@ -30,6 +30,11 @@ def test_lists_and_quotes(value, expected):
     assert parsed(f"data.train={value}").value() == expected
 
 
+def test_a_tilde_is_the_home_folder(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/someone")
+    assert parsed("out=~/run 1").value() == "/home/someone/run 1"
+
+
 def test_a_sweep_parts_paths_at_commas_unless_the_whole_is_a_file(tmp_path):
     (tmp_path / "a,b").touch()
     assert list(parsed("-m", "data.train=a (1),[b,c]").sweep_string_iterator()) == ["'a (1)'", "['b','c']"]

@@ -21,7 +21,6 @@ TALK = DEMO / "test/voice_paul.opus"
 SMALL = [
     "model.gmm.monophones.iterations=10",
     "model.gmm.monophones.realign_at=[1,2,3,4,6,8]",
-    "model.gmm.monophone_utterances=150",
     "model.gmm.triphones.iterations=8",
     "model.gmm.sat.iterations=3",
     "model.gmm.sat_rounds=1",
@@ -243,6 +242,7 @@ def wandb_records(data):
         (["model.gmm.states=many"], "model.gmm.states=many.*Integer"),
         (["search.beam=-1"], r"search.beam=-1.0 is out of range"),
         (["gmm"], "KEY=VALUE"),
+        ([f"data.train={DEMO / 'other'}"], "Add data=custom"),
         (["data=custom"], "data.train is needed"),
         (["data=tedlium"], "data.root is needed"),
         (["data=custom", f"data.train={DEMO / 'train'}"], "needs a second corpus. Add data.out_of_domain"),

@@ -23,7 +23,8 @@ def put(path, content, rate=16_000):
     return path
 
 
-def test_librispeech_layout_with_any_extension(tmp_path):
+def test_librispeech_layout_with_any_extension(tmp_path, caplog):
+    put(tmp_path / "film.MP4", "")
     put(tmp_path / "7/1/7-1.trans.txt", "7-1-0 HELLO THERE\n\n7-1-1 IT'S ME\n")
     put(tmp_path / "7/2/7-2.trans.txt", "7-2-0 AGAIN\n")
     for name in ("7/1/7-1-0.flac", "7/1/7-1-1.WAV", "7/2/7-2-0.ogg", "spare.wav", "._spare.wav"):
@@ -35,6 +36,7 @@ def test_librispeech_layout_with_any_extension(tmp_path):
     assert first.speaker == second.speaker != third.speaker
     assert (first.talk, first.gender) == ("7-1", "female")
     assert corpus.untranscribed == [tmp_path / "spare.wav"]
+    assert "film.MP4 is left out" in caplog.text
 
 
 def test_tedlium_layout_and_conventions(tmp_path):

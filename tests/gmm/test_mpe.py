@@ -11,6 +11,7 @@ from tedasr.gmm.statistics import Statistics, expectation
 from tedasr.gmm.update import maximisation
 from tedasr.graphs.compiler import decoding_graph
 from tedasr.graphs.usage import Usage
+from tedasr.hmm.criteria import Criterion
 from tedasr.lm.grammar import ngram_grammar
 from tedasr.lm.kneser_ney import train_kneser_ney
 from tedasr.search.acoustic import Scorable
@@ -42,8 +43,10 @@ def test_means_flee_a_heavy_denominator_and_variances_stay_positive(device):
     assert (update.variances > 0.3 * gmm.variances).all()
 
 
-@pytest.mark.parametrize(("verdicts", "chosen"), [([5, 4, 2, 3, 3], 2), ([1, 2, 2, 2, 2], 0)])
-def test_expected_accuracy_rises_and_dev_chooses_the_iteration(device, verdicts, chosen):
+@pytest.mark.parametrize(
+    ("criterion", "verdicts", "chosen"), [(Criterion.mpe, [5, 4, 2, 3, 3], 2), (Criterion.mmi, [1, 2, 2, 2, 2], 0)]
+)
+def test_expected_accuracy_rises_and_dev_chooses_the_iteration(device, criterion, verdicts, chosen):
     shard, _ = spoken_shard(80, 0)
     trained = flat_start([shard], device)
     blurred = replace(trained.gmm, means=trained.gmm.means + torch.randn_like(trained.gmm.means))
@@ -62,7 +65,8 @@ def test_expected_accuracy_rises_and_dev_chooses_the_iteration(device, verdicts,
             accuracies.append(module.accuracy)
 
     shards = [MpeShard(shard.frames, trained.alignments[0], lambda: lattices)]
-    module = MpeTraining(blurred, trained.hmm.tree, shards, MpeOptions(4, tau=0, acoustic_scale=0.05), judge)
+    options = MpeOptions(criterion, iterations=4, tau=0, acoustic_scale=0.05)
+    module = MpeTraining(blurred, trained.hmm.tree, shards, options, judge)
     Trainer(accelerator=device.type, devices=1, max_epochs=4, callbacks=[Record()], **QUIET).fit(module)
     assert np.diff(accuracies).min() > 0
     assert module.best is judged[chosen]

@@ -55,6 +55,11 @@ def test_a_model_keeps_its_probabilities_even_where_pruning_left_gaps(tmp_path, 
     assert queries.score("TEA TEA CAFÉ") == pytest.approx((-0.5 - 0.6) + (-0.125 - 0.6) - 0.15 + (-0.25 - 1.0))
 
 
+def test_only_ascii_spaces_part_words(tmp_path):
+    (tmp_path / "lm.arpa").write_text(ARPA.replace("TEA", "T\xa0E\u2028A"), encoding="utf-8")
+    assert read_arpa(tmp_path / "lm.arpa").vocabulary[3] == "T\xa0E\u2028A"
+
+
 def test_words_meet_the_lexicon_in_any_case(tmp_path):
     (tmp_path / "lm.arpa").write_text(ARPA, encoding="utf-8")
     lexicon = Lexicon({"café": [("K",)], "milk": [("M",)]})

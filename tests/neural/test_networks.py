@@ -38,9 +38,9 @@ def test_a_pass_gives_each_labelled_frame_once_with_its_own_window(device):
         shards.append(
             LabelledShard(Frames.pack(torch.tensor(numbers)[:, None].split(10)), np.where(numbers % 5, numbers, -1))
         )
-    batches = Batches(shards, 1, 16, device)
+    batches = Batches(shards, 1, 14, device)
     windows, states = map(torch.cat, zip(*batches, strict=True))
-    assert len(list(batches)) == len(batches) == 30
+    assert len(list(batches)) == len(batches) == 34
     assert sorted(states.tolist()) == [number for number in range(600) if number % 5]
     assert torch.equal(windows[:, :, 0], torch.stack([states - 1, states, states + (states % 10 < 9)], dim=1))
     assert len(list(Batches(shards, 1, 16, device, most_frames=100))) == 6

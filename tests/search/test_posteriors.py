@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from tedasr.search.engine import DecodeOptions
-from tedasr.search.posteriors import NEGLIGIBLE, accuracy_gradient, state_posteriors
+from tedasr.search.posteriors import NEGLIGIBLE, accuracy_gradient, reference_gradient, state_posteriors
 from tedasr.search.transitions import tied_states
 from tedasr.search.word_lattice import to_word_lattice
 from tests.search.brute_force import given, lattice_paths, random_graph
@@ -43,6 +43,15 @@ def test_the_gradient_of_expected_accuracy_is_that_of_autograd_over_all_paths(ti
     accuracies = right.numpy()[lattice.node_frames[lattice.sources], tied_states(lattice.transitions)]
     gradient, expected = accuracy_gradient(lattice.rescored(scores.numpy()), SCALE, accuracies)
     assert expected == pytest.approx(accuracy.item(), abs=1e-4)
+    np.testing.assert_allclose(dense(gradient), scaled.grad, atol=NEGLIGIBLE)
+
+
+def test_the_gradient_of_the_references_posterior_is_that_of_autograd_over_all_paths(tiny):
+    lattice, scores, visited, graph_costs = tiny
+    scaled, reference = (SCALE * scores).requires_grad_(), visited[-1].argmax(1).numpy()
+    ((visited * scaled).sum((1, 2)) - graph_costs).log_softmax(0)[-1].backward()
+    reference[2], scaled.grad[2] = STATES, 0  # no path has this state
+    gradient, _ = reference_gradient(lattice, SCALE, np.zeros(len(lattice.sources)), reference)
     np.testing.assert_allclose(dense(gradient), scaled.grad, atol=NEGLIGIBLE)
 
 
