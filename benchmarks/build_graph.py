@@ -7,7 +7,7 @@ from pathlib import Path
 from tedasr.graphs.compiler import decoding_graph
 from tedasr.graphs.storage import save_graph
 from tedasr.graphs.usage import Usage
-from tedasr.lm.arpa import read_arpa
+from tedasr.lm.arpa_reading import read_arpa
 from tedasr.lm.grammar import ngram_grammar
 from tedasr.recipes.system_files import HMM, LEXICON, USAGE, load_hmm
 from tedasr.text.lexicon import read_lexicon

@@ -12,6 +12,7 @@ from tedasr.corpus.types import by_speaker
 from tedasr.features.chain import extract
 from tedasr.graphs.compiler import training_graphs
 from tedasr.recipes.saving import load_system
+from tedasr.recipes.system import System
 from tedasr.recipes.system_files import HMM, LEXICON, load_hmm
 from tedasr.scoring.wer import Errors, count_errors
 from tedasr.search.acoustic import Scorable
@@ -23,6 +24,7 @@ UTTERANCES = 50
 def compare_engines(saved_system: Path, dev: Path, k2_python: str, folder: Path) -> dict[str, float]:
     """On utterances from all over dev, with a system that does not adapt."""
     system, talks = load_system(saved_system, torch.device("cpu")), by_speaker(read_corpus(dev).utterances)
+    assert isinstance(system, System)
     features = extract(system.features, talks, system.device)
     pairs = [pair for talk, frames in zip(talks, features, strict=True) for pair in zip(talk, frames, strict=True)]
     pairs = pairs[:: len(pairs) // UTTERANCES][:UTTERANCES]
@@ -31,7 +33,11 @@ def compare_engines(saved_system: Path, dev: Path, k2_python: str, folder: Path)
     for number, ((_, frames), graph) in enumerate(zip(pairs, graphs, strict=True)):
         np.savez(folder / f"{number}.npz", scores=Scorable(system.model, frames).scores().numpy(), **graph._asdict())
     np.savez(folder / "graph.npz", **system.graph._asdict())
-    task = {"utterances": len(pairs), "search": vars(system.settings.search), "weights": vars(system.settings.weights)}
+    task = {
+        "utterances": len(pairs),
+        "search": vars(system.settings.search),
+        "weights": vars(system.settings.passes.weights),
+    }
     (folder / "task.json").write_text(json.dumps(task))
 
     found, figures = json.loads(measure([k2_python, "-m", "benchmarks.engines", folder]).output), {}

@@ -5,8 +5,16 @@ from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-_ONE_PATH = {"out", "cache", "system", "audio", "data.root", "data.lexicon", "data.lm_arpa", "lm.arpa"}
-_PATH_LISTS = {"data.train", "data.dev", "data.test", "data.out_of_domain", "data.lm_text", "lm.text"}
+_ONE_PATH = {"out", "cache", "system", "audio", "data.root", "data.lexicon", "data.lm_arpa", "lm.arpa", "words"}
+_PATH_LISTS = {
+    "data.train",
+    "data.dev",
+    "data.test",
+    "data.out_of_domain",
+    "data.lm_text",
+    "lm.text",
+    "lm.out_of_domain",
+}
 _NEVER_SWEPT = {"out", "cache"}
 _ITEM = re.compile(r"""\s*('[^']*'|"[^"]*"|\[[^\]]*\](?=\s*(?:,|$))|[^,]+)""")
 

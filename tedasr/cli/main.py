@@ -18,7 +18,8 @@ Train a recogniser, tune it on dev, score it on test, and save it in OUT/system.
   data.train, data.dev, data.test, data.out_of_domain
              folders of recordings with STM files, or in LibriSpeech's layout
   data.lexicon, lm.arpa, lm.text
-             by default CMUdict, and a trigram of the training transcripts
+             by default CMUdict, and language models of the training transcripts
+  words      a file of words to add, one on each line, alone or with its phones
   out, cache where results and stages are kept
 
 Add `--cfg job` to see every key with its value.""",
@@ -26,15 +27,27 @@ Add `--cfg job` to see every key with its value.""",
 Transcribe audio with a saved system, into NAME.txt, .ctm, .srt, .vtt and .json for each recording.
 
   tedasr decode system=DIR/system audio=talk.wav out=OUT
-  tedasr decode system=DIR/system audio=FOLDER search.beam=10
+  tedasr decode system=DIR/system audio=FOLDER lm.text=slides.txt words=names.txt
 
   system     a folder that `tedasr train` saved
   audio      one file, a folder, or a corpus; with references, OUT/results.json has the WER
+  lm.text, lm.arpa, words
+             text on the talks' subject, another language model, or a file of words to add
   out        by default a new folder under outputs/
 
 Add `--cfg job` to see every key with its value.""",
+    "score": """\
+Count a hypothesis's errors as NIST's sclite does, for each talk and in total.
+
+  tedasr score ref=talk.stm hyp=OUT/talk.ctm
+  tedasr score ref=CORPUS hyp=OUT other=OUT2          also tests whether two systems differ
+
+  ref, hyp, other
+             STM, CTM, TRN or text, or a folder of such files
+  normalise  true: punctuation is dropped and numbers are spelt out; false: only case is ignored
+  format     text or json""",
 }
-USAGE = "Usage: tedasr train | decode [KEY=VALUE ...]\nSee `tedasr train --help` and `tedasr decode --help`."
+USAGE = f"Usage: tedasr {' | '.join(HELP)} [KEY=VALUE ...]\nAdd --help to a command to see its keys."
 
 
 def run(command: str, arguments: list[str]) -> None:

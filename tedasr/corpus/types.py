@@ -1,9 +1,11 @@
 """Recordings, and the stretches of them that are trained on or decoded."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Container, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+
+from tedasr.text.words import respelt
 
 Gender = Literal["female", "male"]
 GENDERS: tuple[Gender, ...] = ("female", "male")
@@ -48,6 +50,10 @@ def by_speaker(utterances: Iterable[Utterance]) -> list[list[Utterance]]:
     for utterance in utterances:
         talks.setdefault(utterance.speaker, []).append(utterance)
     return list(talks.values())
+
+
+def respelt_utterances(utterances: Iterable[Utterance], known: Container[str]) -> list[Utterance]:
+    return [replace(u, words=tuple(respelt(word, known) for word in u.words)) if u.words else u for u in utterances]
 
 
 def hours(utterances: Iterable[Utterance]) -> float:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tedasr.graphs.grammar import NO_FALLBACK, Grammar
-from tedasr.lm.ngrams import END, NEVER, START, NgramModel
+from tedasr.lm.ngrams import END_ID, NEVER, ROOT, START_ID, NgramModel
 from tedasr.search.graph import NO_WORD
 from tedasr.text.lexicon import Lexicon
 from tedasr.text.words import MARKS, fold
@@ -15,47 +15,32 @@ TO_COST = -math.log(10)
 
 def ngram_grammar(model: NgramModel, lexicon: Lexicon) -> Grammar:
     """Words that the lexicon cannot pronounce are left out. State 0 is the empty history."""
-    word_ids = lexicon.ids(map(fold, model.vocabulary))
-    start, end = model.vocabulary.index(START), model.vocabulary.index(END)
-    spoken = word_ids > len(MARKS)
+    trie, parents = model.trie, model.parents()
+    labels = lexicon.ids(map(fold, model.vocabulary))[trie.words]
+    spoken, ends = labels > len(MARKS), trie.words == END_ID
+    labels[~spoken], labels[ROOT] = NO_WORD, NO_WORD
 
-    # For each n-gram of the order in hand: the state that it leaves the model in, and the back-off paid to get there.
-    homes, tolls = np.zeros(1, np.int64), np.zeros(1)
-    contexts = suffixes = np.zeros(len(word_ids), np.int64)
-    arcs, fallbacks, fallback_costs, states = [], [np.array([NO_FALLBACK])], [np.zeros(1)], 1
-    last_words = [np.array([NO_WORD])]
-    for n, ngrams in enumerate(model.orders):
-        sources = homes[contexts]
-        last = ngrams.words[:, -1]
-        usable = _usable(ngrams.words, spoken, start, end) & (ngrams.log_probabilities > NEVER)
-        homes, tolls = homes[suffixes], tolls[suffixes]
-        if n + 1 < len(model.orders):
-            longer = model.orders[n + 1].words
-            contexts, suffixes = ngrams.find(longer[:, :-1]), ngrams.find(longer[:, 1:])
-            histories = np.unique(contexts[_usable(longer, spoken, start, end)])
-            tolls = tolls + TO_COST * ngrams.log_backoffs
-            last_words.append(np.where(spoken, word_ids, NO_WORD)[last[histories]])
-            fallbacks.append(homes[histories])
-            fallback_costs.append(tolls[histories])
-            homes[histories], tolls[histories] = states + np.arange(len(histories)), 0
-            states += len(histories)
-        if n == 0:
-            first_state = homes[start]
-        costs = TO_COST * ngrams.log_probabilities + np.where(last == end, 0, tolls)
-        arcs.append((sources[usable], homes[usable], last[usable], costs[usable]))
+    reachable = spoken.copy()
+    reachable[[ROOT, 1 + START_ID]] = True
+    for level in model.levels():
+        reachable[level] &= reachable[parents[level]]
+    usable = reachable[parents] & (spoken | ends) & (trie.log_probabilities > NEVER)
+    usable[ROOT] = False
+    histories = np.unique(np.r_[ROOT, parents[usable]])
 
-    sources, targets, words, costs = map(np.concatenate, zip(*arcs, strict=True))
-    ends = words == end
-    final_costs = np.full(states, np.inf)
-    final_costs[sources[ends]] = costs[ends]
-    word_arcs = (sources[~ends], targets[~ends], word_ids[words[~ends]], costs[~ends])
-    backoffs = (np.concatenate(fallbacks), np.concatenate(fallback_costs))
-    return Grammar(*word_arcs, final_costs, *backoffs, np.concatenate(last_words), np.array([first_state]))
+    # For each n-gram: the state that it leaves the model in, and the back-off paid to get there.
+    homes, tolls = np.full(len(parents), -1), TO_COST * trie.log_backoffs.astype(np.float64)
+    homes[histories] = np.arange(len(histories))
+    fallback_costs, tolls[histories] = tolls[histories], 0
+    for level in model.levels():
+        passing = level.start + np.flatnonzero(homes[level] < 0)
+        homes[passing] = homes[trie.suffixes[passing]]
+        tolls[passing] += tolls[trie.suffixes[passing]]
+    fallbacks = np.r_[NO_FALLBACK, homes[trie.suffixes[histories[1:]]]]
+    fallback_costs += tolls[trie.suffixes[histories]]
 
-
-def _usable(rows: np.ndarray, spoken: np.ndarray, start: int, end: int) -> np.ndarray:
-    """Whether a sentence of spoken words can hold each n-gram, and end it on a word or on its own end."""
-    allowed = spoken[rows]
-    allowed[:, 0] |= rows[:, 0] == start
-    allowed[:, -1] = spoken[rows[:, -1]] | (rows[:, -1] == end)
-    return allowed.all(axis=1)
+    costs, final_costs = TO_COST * trie.log_probabilities, np.full(len(histories), np.inf)
+    final_costs[homes[parents[usable & ends]]] = costs[usable & ends]
+    arcs = np.flatnonzero(usable & ~ends)
+    word_arcs = (homes[parents[arcs]], homes[arcs], labels[arcs], costs[arcs] + tolls[arcs])
+    return Grammar(*word_arcs, final_costs, fallbacks, fallback_costs, labels[histories], homes[[1 + START_ID]])

@@ -1,113 +1,124 @@
-"""Interpolated modified Kneser-Ney (Chen and Goodman), with counts in arrays."""
+"""Interpolated modified Kneser-Ney (Chen and Goodman). Text and counts lie on disk, and only the model in memory."""
 
-from array import array
-from collections.abc import Container, Iterable, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from safetensors.numpy import load_file, save_file
 
-from tedasr.lm.ngrams import END, NEVER, START, NgramModel, Ngrams
-from tedasr.text.words import EVENTS, UNKNOWN
+from tedasr.lm.counting import Counts, count_shard, plan_shards
+from tedasr.lm.ngrams import NEVER, START_ID, NgramModel, find
+from tedasr.lm.text import Text
+from tedasr.threads import thread_map
 
-START_ID, END_ID, UNKNOWN_ID = 0, 1, 2
 FALLBACK_DISCOUNTS = np.array([0, 0.5, 1.0, 1.5])  # for a text too small to estimate them from
+HIGHEST_CUTOFF = 1 << 12
 
 
-class _Counts(NamedTuple):
-    """The n-grams of one order, sorted."""
+class _Summary(NamedTuple):
+    """Sums, so those of the shards add up."""
 
-    words: np.ndarray  # [ngrams, order]
-    counts: np.ndarray
-    contexts: np.ndarray  # each one's place among the shorter n-grams, without its last word
-    suffixes: np.ndarray  # and without its first
+    preceded: np.ndarray  # [words]: how many different words came before each
+    adjusted: np.ndarray  # [order - 1, 6]: the n-grams with each adjusted count
+    raw: np.ndarray  # the n-grams of all orders with each count
+
+
+class _Ngrams(NamedTuple):
+    rows: np.ndarray
+    log_probabilities: np.ndarray
 
 
 def train_kneser_ney(
-    sentences: Iterable[Sequence[str]], known_words: Container[str], order: int, max_ngrams: int | None = None
+    texts: Text | Iterable[np.ndarray],
+    vocabulary: list[str],
+    order: int,
+    max_ngrams: int | None = None,
+    workshop: Path | None = None,
 ) -> NgramModel:
-    """Words that are not known count as `<unk>`. The rarest n-grams are dropped until `max_ngrams` remain."""
-    vocabulary, tokens = _encode(sentences, known_words)
-    levels = _count(tokens, len(vocabulary), order)
-    cutoff = _cutoff(levels, max_ngrams)
-    orders: list[Ngrams] = []
-    kept_before = np.ones(1, bool)
-    probabilities = np.full(1, 1 / (len(vocabulary) - 1))  # below the unigrams, every word but <s> is as likely
-    for n, level in enumerate(levels, 1):
-        counts = _adjusted_counts(level, levels[n] if n < order else None)
-        kept = (level.counts > cutoff) | (n == 1)
-        discounted = np.where(kept, counts - _discounts(counts)[counts.clip(max=3)], 0)
-        totals = np.bincount(level.contexts, counts, len(probabilities))
-        backoffs = 1 - np.bincount(level.contexts, discounted, len(totals)) / totals.clip(min=1)
-        probabilities = discounted / totals[level.contexts] + backoffs[level.contexts] * probabilities[level.suffixes]
-        if orders:
-            orders[-1].log_backoffs[:] = np.log10(backoffs[kept_before])
-        logs = np.log10(probabilities[kept]).astype(np.float32)
-        orders.append(Ngrams(level.words[kept], logs, np.zeros_like(logs)))
-        kept_before = kept
-    orders[0].log_probabilities[START_ID] = NEVER
-    return NgramModel(vocabulary, orders)
+    """From a text, or pieces in the vocabulary's ids. The rarest n-grams are dropped until `max_ngrams` remain."""
+    with tempfile.TemporaryDirectory(dir=workshop) as name:
+        text = Text.write(vocabulary, texts.pieces(vocabulary) if isinstance(texts, Text) else texts, Path(name))
+        if not len(text.tokens):
+            raise ValueError("there is no text to count")
+        word_counts = text.counts()
+        if order == 1:
+            return _unigrams(vocabulary, word_counts)
+        shards = {Path(name, f"{shard.start}.safetensors"): shard for shard in plan_shards(word_counts)}
+
+        def count(path: Path) -> _Summary:
+            levels = count_shard(text.tokens, word_counts, shards[path], order)
+            save_file({f"{n} {k}": v for n, level in enumerate(levels) for k, v in level._asdict().items()}, path)
+            return _summarise(levels, len(vocabulary))
+
+        summary = _Summary(*map(sum, zip(*thread_map(count, shards), strict=True)))
+        model = _unigrams(vocabulary, summary.preceded)
+        cutoff, unigrams = _cutoff(summary.raw, max_ngrams, len(vocabulary)), 10.0 ** model.trie.log_probabilities[1:]
+
+        def estimate(path: Path) -> list[_Ngrams]:
+            arrays = load_file(path)
+            levels = [Counts(*(arrays[f"{n} {k}"] for k in Counts._fields)) for n in range(order - 1)]
+            return list(_estimate(levels, summary, unigrams, cutoff))
+
+        orders = list(zip(*thread_map(estimate, shards), strict=True))
+    while orders:
+        model = _extended(model, orders.pop(0))
+    return model.normalise()
 
 
-def _encode(sentences: Iterable[Sequence[str]], known_words: Container[str]) -> tuple[list[str], np.ndarray]:
-    vocabulary = [START, END, UNKNOWN]
-
-    class Ids(dict[str, int]):
-        def __missing__(self, word: str) -> int:
-            self[word] = len(vocabulary) if word in known_words else UNKNOWN_ID
-            if self[word] != UNKNOWN_ID:
-                vocabulary.append(word)
-            return self[word]
-
-    ids, tokens = Ids(), array("i")
-    for sentence in sentences:
-        if words := [ids[word] for word in sentence if word not in EVENTS]:
-            tokens.extend([START_ID, *words, END_ID])
-    if not tokens:
-        raise ValueError("there is no text to count")
-    return vocabulary, np.frombuffer(tokens, np.int32)
+def _extended(model: NgramModel, parts: tuple[_Ngrams, ...]) -> NgramModel:
+    parents = np.concatenate(list(thread_map(lambda part: find(model.trie, part.rows[:, :-1]), parts)))
+    words = np.concatenate([part.rows[:, -1] for part in parts])
+    return model.extended(parents, words, np.concatenate([part.log_probabilities for part in parts]))
 
 
-def _count(tokens: np.ndarray, size: int, order: int) -> list[_Counts]:
-    """Each order is counted by sorting pairs of the order before it and the next word."""
-    nowhere = np.zeros(size, np.int64)
-    levels = [_Counts(np.arange(size, dtype=np.int32)[:, None], np.bincount(tokens, minlength=size), nowhere, nowhere)]
-    ngram_at = tokens  # the place of the n-gram that starts at each token
-    starts = np.arange(len(tokens))
-    for n in range(1, order):
-        starts = starts[tokens[starts + n - 1] != END_ID]
-        pairs = ngram_at[starts].astype(np.int64) * size + tokens[starts + n]
-        keys, places, counts = np.unique(pairs, return_inverse=True, return_counts=True)
-        contexts, last_words = np.divmod(keys, size)
-        suffixes = np.empty_like(contexts)
-        suffixes[places] = ngram_at[starts + 1]
-        words = np.column_stack([levels[-1].words[contexts], last_words.astype(np.int32)])
-        levels.append(_Counts(words, counts, contexts, suffixes))
-        ngram_at = np.empty_like(tokens)
-        ngram_at[starts] = places
-    return levels
+def _unigrams(vocabulary: list[str], counts: np.ndarray) -> NgramModel:
+    """Below the unigrams, every word but START is as likely."""
+    counts = np.r_[0, counts[1:]]
+    kept = (counts - _discounts(np.bincount(counts.clip(max=5), minlength=6))[counts.clip(max=3)]) / counts.sum()
+    logs = np.log10(kept + (1 - kept.sum()) / (len(vocabulary) - 1))
+    logs[START_ID] = NEVER
+    return NgramModel.of_unigrams(vocabulary, logs)
 
 
-def _adjusted_counts(level: _Counts, longer: _Counts | None) -> np.ndarray:
+def _estimate(levels: list[Counts], summary: _Summary, lower: np.ndarray, cutoff: int) -> Iterator[_Ngrams]:
+    """p(w | h) = (c(h w) - D) / c(h) + γ(h) p(w | h without its first word), where γ holds all that was taken."""
+    rows = np.arange(len(lower), dtype=np.int32)[:, None]
+    for level, counts, spectrum in zip(levels, _adjusted_counts(levels), summary.adjusted, strict=True):
+        kept = level.counts > cutoff
+        totals = np.bincount(level.histories, counts)[level.histories]
+        own = kept * (counts - _discounts(spectrum)[counts.clip(max=3)]) / totals
+        lower = own + (1 - np.bincount(level.histories, own))[level.histories] * lower[level.suffixes]
+        rows = np.column_stack([level.first_words, rows.take(level.suffixes, axis=0)])
+        yield _Ngrams(rows.compress(kept, axis=0), np.log10(lower[kept]).astype(np.float32))
+
+
+def _adjusted_counts(levels: list[Counts]) -> Iterator[np.ndarray]:
     """Below the highest order, an n-gram counts the words seen before it, unless it starts a sentence."""
-    counts = level.counts.copy()
-    if longer is not None:
-        counts = np.where(level.words[:, 0] == START_ID, counts, np.bincount(longer.suffixes, minlength=len(counts)))
-    if level.words.shape[1] == 1:
-        counts[START_ID] = 0
-    return counts
+    for level, longer in pairwise(levels):
+        preceded = np.bincount(longer.suffixes, minlength=len(level.counts))
+        yield np.where(level.first_words == START_ID, level.counts, preceded)
+    yield levels[-1].counts
 
 
-def _discounts(counts: np.ndarray) -> np.ndarray:
+def _summarise(levels: list[Counts], words: int) -> _Summary:
+    adjusted = [np.bincount(counts.clip(max=5), minlength=6) for counts in _adjusted_counts(levels)]
+    raw = [np.bincount(level.counts.clip(max=HIGHEST_CUTOFF), minlength=HIGHEST_CUTOFF + 1) for level in levels]
+    return _Summary(np.bincount(levels[0].suffixes, minlength=words), np.stack(adjusted), np.sum(raw, axis=0))
+
+
+def _discounts(n: np.ndarray) -> np.ndarray:
     """Dₖ = k - (k + 1) Y nₖ₊₁ / nₖ with Y = n₁ / (n₁ + 2 n₂), for counts of 0, 1, 2 and more."""
-    n, k = np.bincount(counts.clip(max=5), minlength=6), np.arange(1, 4)
+    k = np.arange(1, 4)
     if not n[1:4].all():
         return FALLBACK_DISCOUNTS
     discounts = k - (k + 1) * n[1] / (n[1] + 2 * n[2]) * n[k + 1] / n[k]
     return np.r_[0, discounts] if (discounts > 0).all() else FALLBACK_DISCOUNTS
 
 
-def _cutoff(levels: list[_Counts], max_ngrams: int | None) -> int:
+def _cutoff(raw: np.ndarray, max_ngrams: int | None, words: int) -> int:
     """The count at or below which n-grams above the unigrams are dropped."""
-    counts = np.concatenate([np.zeros(0, np.int64), *(level.counts for level in levels[1:])])
-    room = len(counts) if max_ngrams is None else max(max_ngrams - len(levels[0].counts), 0)
-    return int(np.partition(counts, -room - 1)[-room - 1]) if room < len(counts) else 0
+    above = raw.sum() - raw.cumsum()
+    return 0 if max_ngrams is None else int((above > max(max_ngrams - words, 0)).sum())

@@ -24,8 +24,8 @@ from tedasr.hmm.contexts import UNALIGNED, convert_alignment
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.moments import gather_moments
 from tedasr.recipes.cache import Artifact
+from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.feature_stages import TrainingSet
-from tedasr.recipes.language import Dictionary
 from tedasr.recipes.module_files import load_module, save_module
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage

@@ -12,17 +12,17 @@ from tedasr.features.chain import FeatureOptions
 from tedasr.gmm.mpe import MpeOptions
 from tedasr.gmm.training import EmSchedule
 from tedasr.hmm.topology import Topology
+from tedasr.lm.rnn_training import RnnOptions
 from tedasr.neural.cross_entropy import CrossEntropyOptions
 from tedasr.neural.rbm import RbmOptions
 from tedasr.recipes.adapter import AdaptationOptions
-from tedasr.recipes.settings import SearchConfig, TrainerConfig, require_positive
+from tedasr.recipes.settings import SearchConfig, TrainerConfig, check_one_source, require_positive
+from tedasr.recipes.sources import SHIPPED, Places
 from tedasr.recipes.tracking import LoggerConfig
+from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.engine import AlignOptions, DecodeOptions
 
 log = logging.getLogger(__name__)
-
-SHIPPED = "tedasr://"  # the start of a path within the package
-Places = Any  # one path or URL, or a list of them
 
 
 @dataclass
@@ -43,8 +43,15 @@ class DataConfig:
 class LmConfig:
     arpa: str | None = None
     text: Places = None
+    out_of_domain: Places = None  # text of which only the sentences that are like the domain's are used
+    g2p: bool = True  # pronounce the words that the lexicon lacks, in the transcripts too
+    new_words: int = 20_000  # the most of those in the vocabulary
     order: int = 3
-    max_ngrams: int = 2_000_000
+    max_ngrams: int = 1_500_000  # of the first pass; its graph takes about 350 bytes for each
+    rescoring_order: int = 4
+    rescoring_max_ngrams: int = 30_000_000
+    rnn: RnnOptions = field(default_factory=RnnOptions)
+    export: bool = False  # also write the rescoring model as OUT/rescoring.arpa
 
 
 class ModelKind(StrEnum):
@@ -123,11 +130,14 @@ class ModelConfig:
 class TrainConfig:
     data: DataConfig = field(default_factory=DataConfig)
     lm: LmConfig = field(default_factory=LmConfig)
+    words: str | None = None  # a file of words to add, with or without their phones
     model: ModelConfig = field(default_factory=ModelConfig)
+    passes: PassSwitches = field(default_factory=PassSwitches)
     search: SearchConfig = field(default_factory=SearchConfig)
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     logger: LoggerConfig = field(default_factory=LoggerConfig)
     rows: dict[str, Any] = field(default_factory=dict)  # an experiment's table: what each row changes in `model`
+    rover: list[str] = field(default_factory=list)  # rows to combine, into the system that is saved
     out: str = MISSING
     cache: str | None = None  # by default the user's cache folder
 
@@ -137,8 +147,7 @@ class TrainConfig:
             raise InputError("data.root is needed. Add data.root=PATH to the command.")
         if str(self.data.dev).startswith(SHIPPED) and not str(self.data.train).startswith(SHIPPED):
             raise InputError("data.train is yours, but the other data would be the demo's. Add data=custom.")
-        if self.lm.arpa and self.lm.text:
-            raise InputError("lm.arpa and lm.text are both set, but lm.arpa is used as it is. Give one of them.")
+        check_one_source(self.lm.arpa, self.lm.text or self.lm.out_of_domain)
         for name in ("lm", "search", "logger"):
             _check_numbers(f"{name}.", getattr(self, name))
         models = {}
@@ -154,11 +163,16 @@ class TrainConfig:
                 "model=hybrid_mlan" if self.model.kind == ModelKind.hybrid_mlan else f"model.domain={self.model.domain}"
             )
             raise InputError(f"{what} needs a second corpus. Add data.out_of_domain=DIR, or choose another model.")
+        if self.rover and (len(set(self.rover)) < 2 or not models.keys() >= set(self.rover)):
+            raise InputError(
+                f"rover needs two or more of an experiment's rows, and there are {list(filter(None, models))}."
+            )
         return models
 
 
 _MAY_BE_ZERO = {
     "boost",
+    "new_words",
     "context",
     "deltas",
     "frames",

@@ -1,40 +1,55 @@
-"""Scoring a system's lattices against their references."""
+"""Scoring what was heard against its references."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from tedasr.recipes.system import Decoded, System
+from tedasr.corpus.types import Utterance
+from tedasr.recipes.system import Decoded, Heard, System
 from tedasr.scoring.oracle import oracle_errors
 from tedasr.scoring.tuning import tune_weights
-from tedasr.scoring.wer import Errors, count_errors
-from tedasr.search.word_lattice import Weights
+from tedasr.scoring.wer import Errors, count_errors, normalised_cross_entropy, which_are_right
 from tedasr.text.words import without_marks
-from tedasr.transcripts.transcript import Segment
 
 
 class Scorecard:
-    def __init__(self, words: list[str]) -> None:
+    def __init__(self, words: Sequence[str] = ()) -> None:
+        """`words` are those of the lattices' labels."""
         self._ids = {word: number for number, word in enumerate(words)}
         self._talks: dict[str, Errors] = defaultdict(Errors)
-        self._oracle_errors = 0
+        self._oracle_errors: list[int] = []
+        self._confidences, self._right = list[float](), list[bool]()
 
-    def add(self, decoded: Decoded, heard: Segment) -> None:
-        if decoded.utterance.words is not None:
-            reference = without_marks(decoded.utterance.words)
-            self._talks[decoded.utterance.talk] += count_errors(reference, [word.word for word in heard.words])
-            ids = np.array([self._ids.get(word, -1) for word in reference], int)
-            self._oracle_errors += oracle_errors(decoded.lattice, ids)
+    def add(self, heard: Heard) -> None:
+        if heard.utterance.words is None:
+            return
+        said, words = reference(heard.utterance), [word.word for word in heard.segment.words]
+        self._talks[heard.utterance.talk] += count_errors(said, words)
+        self._confidences += [word.confidence for word in heard.segment.words]
+        self._right += which_are_right(said, words)
+        if heard.lattice:
+            self._oracle_errors.append(
+                oracle_errors(heard.lattice, np.array([self._ids.get(w, -1) for w in said], int))
+            )
 
     def figures(self) -> dict[str, Any]:
         total = sum(self._talks.values(), Errors())
-        oracle = round(100 * self._oracle_errors / max(total.words, 1), 2)
-        talks = {talk: errors.figures() for talk, errors in self._talks.items()}
-        return {**total.figures(), "oracle_wer": oracle, "talks": talks}
+        figures: dict[str, Any] = total.figures()
+        if self._oracle_errors:
+            figures["oracle_wer"] = round(100 * sum(self._oracle_errors) / max(total.words, 1), 2)
+        figures["normalised_cross_entropy"] = normalised_cross_entropy(
+            np.array(self._confidences), np.array(self._right)
+        )
+        return {**figures, "talks": {talk: errors.figures() for talk, errors in self._talks.items()}}
 
 
-def tune(system: System, decoded: Iterable[Decoded]) -> tuple[Weights, Errors]:
-    references = ((each.lattice, without_marks(each.utterance.words)) for each in decoded)
-    return tune_weights(references, system.words, system.settings.search.acoustic_scale)
+def reference(utterance: Utterance) -> list[str]:
+    return without_marks(utterance.words)
+
+
+def first_pass_wer(system: System, decoded: Iterable[Decoded]) -> float:
+    """Under the weights that suit these lattices best."""
+    references = ((each.lattice, reference(each.utterance)) for each in decoded)
+    return tune_weights(references, system.words, system.settings.search.acoustic_scale)[1].wer

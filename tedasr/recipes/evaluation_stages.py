@@ -2,23 +2,31 @@
 
 import json
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tedasr.corpus.types import Utterance, by_speaker
 from tedasr.graphs.usage import Usage
 from tedasr.hmm.model import Hmm
-from tedasr.recipes.cache import Artifact, Files, paths_of
-from tedasr.recipes.evaluation import Scorecard, tune
-from tedasr.recipes.language import Dictionary, compile_lm, load_lm
+from tedasr.lm.storage import load_ngrams
+from tedasr.recipes.cache import Artifact, File, Files, paths_of
+from tedasr.recipes.dictionary import Dictionary
+from tedasr.recipes.evaluation import Scorecard, first_pass_wer, reference
+from tedasr.recipes.graph_stages import compile_lm
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import FIGURES, Run, stage
 from tedasr.recipes.sources import Speech
 from tedasr.recipes.system import Decoded, Settings, System
+from tedasr.rescoring.passes import Lattices, Passes
+from tedasr.rescoring.tuning import Dev, PassSwitches, Step, errors_of
+from tedasr.scoring.wer import Errors
 from tedasr.search.acoustic import AcousticModel
 from tedasr.search.graph import Graph
 from tedasr.search.selection import EngineName, choose_engine
+from tedasr.transcripts.transcript import Segment, TimedWord
+
+STEPS, SEGMENTS = "steps.json", "segments.json"
 
 
 @dataclass(frozen=True)
@@ -36,15 +44,54 @@ class Trial:
 
 
 @stage("evaluate", version=1)
-def evaluate(run: Run, folder: Path, trial: Trial, tune_weights: bool) -> None:
-    system, decoded = trial.run(run)
-    if tune_weights:
-        kept = list(decoded)
-        system, decoded = replace(system, settings=replace(system.settings, weights=tune(system, kept)[0])), iter(kept)
-    scorecard = Scorecard(system.words)
-    for each in decoded:
-        scorecard.add(each, system.best_segment(each))
-    (folder / FIGURES).write_text(json.dumps({**scorecard.figures(), "weights": vars(system.settings.weights)}))
+def tune(run: Run, folder: Path, trial: Trial, allowed: PassSwitches) -> None:
+    """Every pass that is allowed is tuned, and then scored."""
+    everything = Passes(ngram=allowed.ngram, rnn_share=float(allowed.rnn))
+    system, stream = replace(trial, settings=replace(trial.settings, passes=everything)).run(run)
+    decoded = list(stream)
+    lattices, references = Lattices([each.lattice for each in decoded], system.rescorer), _references(decoded)
+    steps = Dev(lattices, references, system.words, system.settings.search.acoustic_scale).tune(allowed)
+    (folder / STEPS).write_text(json.dumps([(name, asdict(passes), kept) for name, passes, kept in steps]))
+    _score(folder, system, [(decoded, lattices)], steps)
+
+
+@stage("evaluate", version=1)
+def evaluate(run: Run, folder: Path, trial: Trial, steps: list[Step]) -> None:
+    everything = Passes(ngram=any(s.passes.ngram for s in steps), rnn_share=max(s.passes.rnn_share for s in steps))
+    system, decoded = replace(trial, settings=replace(trial.settings, passes=everything)).run(run)
+    _score(folder, system, system.batches(decoded), steps)
+
+
+def steps_of(tuned: Artifact) -> list[Step]:
+    listed = json.loads((tuned.folder / STEPS).read_text())
+    return [Step(name, Passes.from_json(passes), kept) for name, passes, kept in listed]
+
+
+def final_passes(steps: list[Step]) -> Passes:
+    return [step.passes for step in steps if step.kept][-1]
+
+
+def segments_of(scored: Artifact) -> list[Segment]:
+    """What was heard in each utterance, talk by talk."""
+    listed = json.loads((scored.folder / SEGMENTS).read_text())
+    return [Segment(start, end, [TimedWord(*word) for word in words], channel) for start, end, words, channel in listed]
+
+
+def _score(folder: Path, system: System, batches: Iterable[tuple[list[Decoded], Lattices]], steps: list[Step]) -> None:
+    scorecard, segments, errors = Scorecard(system.words), [], dict.fromkeys((step.name for step in steps), Errors())
+    for decoded, lattices in batches:
+        for name, passes, _ in steps:
+            errors[name] += errors_of(lattices.after(passes), passes, _references(decoded), system.words)
+        for heard in system.hear(decoded, lattices, final_passes(steps)):
+            scorecard.add(heard)
+            segments.append(heard.segment)
+    after = {name: round(each.wer, 2) for name, each in errors.items()}
+    (folder / FIGURES).write_text(json.dumps({"wer_after": after, **scorecard.figures()}))
+    (folder / SEGMENTS).write_text(json.dumps(segments))
+
+
+def _references(decoded: list[Decoded]) -> list[list[str]]:
+    return [reference(each.utterance) for each in decoded]
 
 
 def _decode(run: Run, system: System, utterances: list[Utterance], engine: EngineName) -> Iterator[Decoded]:
@@ -56,7 +103,7 @@ class DevProbe:
     """The WER of a model in training, on the start of each dev talk. A tree's graph is built once."""
 
     def __init__(
-        self, run: Run, dev: Speech, lm: Artifact, dictionary: Dictionary, settings: Settings, engine: EngineName
+        self, run: Run, dev: Speech, lm: File, dictionary: Dictionary, settings: Settings, engine: EngineName
     ) -> None:
         self.run, self.lm, self.dictionary, self.engine = run, lm, dictionary, engine
         self.settings = replace(settings, mllr=False)
@@ -67,7 +114,7 @@ class DevProbe:
     def __call__(self, files: Files, hmm: Hmm, model: AcousticModel) -> float:
         shape = b"".join(array.tobytes() for array in hmm.tree)
         if self._compiled is None or self._compiled[0] != shape:
-            self._compiled = (shape, *compile_lm(load_lm(self.lm), self.dictionary, hmm, Usage()))
+            self._compiled = (shape, *compile_lm(load_ngrams(self.lm.path), self.dictionary, hmm, Usage()))
         _, graph, words = self._compiled
         system = System.around(model, hmm.tree, graph, words, paths_of(files), self.settings, self.run.device)
-        return tune(system, _decode(self.run, system, self.utterances, self.engine))[1].wer
+        return first_pass_wer(system, _decode(self.run, system, self.utterances, self.engine))

@@ -3,7 +3,7 @@
 import logging
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Literal
 
 import torch
@@ -11,7 +11,6 @@ from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
 from tedasr.hmm.model import Hmm
-from tedasr.neural.batches import Batches
 from tedasr.recipes.cache import Files
 from tedasr.recipes.run import Run
 from tedasr.search.acoustic import AcousticModel
@@ -31,8 +30,8 @@ def fit(
     run: Run,
     module: LightningModule,
     epochs: int,
-    batches: Batches | None = None,
-    held_out: Batches | None = None,
+    batches: Iterable[Any] | None = None,
+    held_out: Iterable[Any] | None = None,
     precision: Precision = "32-true",
     snapshot: Snapshot | None = None,
     label: str = "",

@@ -18,8 +18,9 @@ from tedasr.recipes.feature_stages import (
     warping_front_end,
 )
 from tedasr.recipes.gmm_stages import mixtures, monophones
+from tedasr.recipes.graph_stages import graph_files
 from tedasr.recipes.inputs import Inputs
-from tedasr.recipes.language import build_graph
+from tedasr.recipes.language_recipe import Language
 from tedasr.recipes.mpe_stages import minimum_phone_error, weak_lattices
 from tedasr.recipes.run import Run
 from tedasr.recipes.sizes import Size, size_for
@@ -31,12 +32,9 @@ from tedasr.recipes.system_files import (
     FIRST_PASS,
     GENDER_GMMS,
     GMM,
-    GRAPH,
     HMM,
-    LEXICON,
     LM,
     USAGE,
-    WORDS,
 )
 
 
@@ -45,7 +43,7 @@ class Trained:
     data: TrainingSet  # the frames that `model` scores
     model: Artifact  # by maximum likelihood, with its last alignment
     independent: Artifact  # the same, unless SAT followed it
-    language: Files  # the graph, and all that it was built from
+    language: Files  # the graph, with the HMMs and the lexicon that it was built from
 
     @property
     def files(self) -> Files:
@@ -57,7 +55,7 @@ class GmmRecipe:
     run: Run
     config: ModelConfig
     inputs: Inputs
-    lm: Artifact
+    language: Language
     setup: AlignmentSetup
     settings: Settings
 
@@ -99,9 +97,8 @@ class GmmRecipe:
         model = mixtures(run, "triphones", aligned, None, self.setup, _sized(gmm.triphones, "gaussians", speech))
 
         used = usage(run, "usage", Aligned(data, model), dictionary, self.config.pronunciation_probabilities) / USAGE
-        graph = build_graph(run, "graph", self.lm, dictionary, model / HMM, used)
-        language = {HMM: model / HMM, USAGE: used, LM: self.lm / LM, **{n: graph / n for n in (GRAPH, WORDS, LEXICON)}}
-        trained = Trained(data, model, model, language)
+        graph = graph_files(run, self.language.files[LM], self.language.dictionary, model / HMM, used)
+        trained = Trained(data, model, model, {HMM: model / HMM, USAGE: used, **graph})
         return self._speaker_adaptive(trained) if self.config.sat else trained
 
     def _base_features(self, speech: Speech) -> TrainingSet:

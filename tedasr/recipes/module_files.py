@@ -16,12 +16,13 @@ from tedasr.features.chain import Append
 from tedasr.features.deltas import Deltas
 from tedasr.features.normalisation import Normalise
 from tedasr.features.projection import Project
+from tedasr.lm.rnn import RnnLm
 from tedasr.neural.network import Bottleneck, Network
 
 # Only these can be built from a file, so opening a system runs no code of its author's.
 TYPES = {
     kind.__name__: kind
-    for kind in (nn.Sequential, Append, Bottleneck, Cepstra, Deltas, Network, Normalise, Project, Vtln)
+    for kind in (nn.Sequential, Append, Bottleneck, Cepstra, Deltas, Network, Normalise, Project, RnnLm, Vtln)
 }
 
 

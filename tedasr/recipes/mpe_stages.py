@@ -12,12 +12,13 @@ from safetensors.numpy import load_file, save_file
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.mpe import MpeOptions, MpeShard, MpeTraining
 from tedasr.lm.kneser_ney import train_kneser_ney
+from tedasr.lm.text import Text
 from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup
 from tedasr.recipes.cache import Artifact, File
-from tedasr.recipes.evaluation import tune
+from tedasr.recipes.evaluation import first_pass_wer
 from tedasr.recipes.evaluation_stages import Trial
 from tedasr.recipes.fitting import fit
-from tedasr.recipes.language import compile_lm, load_usage
+from tedasr.recipes.graph_stages import compile_lm, load_usage
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.system import Decoded
@@ -37,7 +38,8 @@ def weak_lattices(
 ) -> None:
     """A unigram of the transcripts leaves the acoustic model many confusions to learn from."""
     speech, gmm = aligned.data.speech, load_gmm(model.path, run.device)
-    unigram = train_kneser_ney(speech.sentences, setup.dictionary.lexicon.entries, 1)
+    text = Text.of(speech.sentences)
+    unigram = train_kneser_ney(text, text.words, 1)
     graph, _ = compile_lm(unigram, setup.dictionary, aligned.hmm(), load_usage(usage))
     for number, shard in enumerate(aligned.data.shards()):
         utterances = (Scorable(gmm, frames) for frames in shard.frames.to(run.device))
@@ -72,7 +74,7 @@ def minimum_phone_error(
         def rescored(each: Decoded) -> Decoded:
             return each._replace(lattice=each.lattice.rescored(Scorable(gmm, each.frames).scores().cpu().numpy()))
 
-        return tune(system, thread_map(rescored, kept))[1].wer
+        return first_pass_wer(system, thread_map(rescored, kept))
 
     shards = [
         MpeShard(shard.frames, path, partial(_load_lattices, lattices, number))

@@ -1,6 +1,7 @@
 """A training run: its cache, its device, and the record of its stages."""
 
 import gc
+import json
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -8,9 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
-from typing import Concatenate, Literal, ParamSpec
+from typing import Any, Concatenate, Literal, ParamSpec
 
 import torch
+from platformdirs import user_cache_path
 
 from tedasr.hmm.model import Hmm
 from tedasr.recipes.cache import Artifact, Files, build_once, fingerprint
@@ -98,6 +100,14 @@ class Run:
             self._open[-1].seconds -= elapsed
         record.seconds = round(record.seconds + elapsed, 3)
         self.records.append(record)
+
+
+def cache_folder(chosen: str | None) -> Path:
+    return Path(chosen).expanduser() if chosen else user_cache_path("tedasr")
+
+
+def figures_of(stage: Artifact) -> dict[str, Any]:
+    return dict(json.loads((stage.folder / FIGURES).read_text()))
 
 
 def stage(

@@ -1,47 +1,92 @@
-"""The self-contained, movable folder that a system is saved in."""
+"""The self-contained, movable folder that a system or a combination of systems is saved in."""
 
 import json
 import shutil
 import tempfile
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
 
 from tedasr.errors import InputError
 from tedasr.recipes.adapter import AdaptationOptions
+from tedasr.recipes.combination import Combination
 from tedasr.recipes.system import Settings, System
 from tedasr.recipes.system_files import MANIFEST
+from tedasr.rescoring.passes import Passes
+from tedasr.rescoring.rover import Voting
 from tedasr.search.engine import DecodeOptions
-from tedasr.search.word_lattice import Weights
 
 FORMAT = 1
 
 
-def load_system(folder: Path, device: torch.device) -> System:
+@dataclass(frozen=True)
+class Saved:
+    paths: Mapping[str, Path]
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class SavedCombination:
+    members: list[Saved]
+    voting: Voting
+
+
+def load_system(
+    folder: Path, device: torch.device, change: Callable[[Saved], Saved] | None = None
+) -> System | Combination:
+    """`change` is applied to the system, or to each one of a combination."""
     if not (folder / MANIFEST).is_file():
         inner = folder / "system"
         remedy = f"Use system={inner}" if inner.is_dir() else "Give the 'system' folder that training wrote"
         raise InputError(f"{folder} {'is not a saved system' if folder.exists() else 'does not exist'}. {remedy}.")
+
+    def opened(home: Path) -> System:
+        with _damage_named(folder):
+            saved = _read(home)
+        saved = change(saved) if change else saved
+        with _damage_named(folder):
+            return System.from_files(saved.paths, saved.settings, device)
+
+    with _damage_named(folder):
+        manifest = _manifest(folder)
+        voting = Voting(**manifest["voting"]) if "voting" in manifest else None
+        homes = [folder / str(number) for number in range(1, manifest["members"] + 1)] if voting else []
+    return Combination(list(map(opened, homes)), voting) if voting else opened(folder)
+
+
+@contextmanager
+def _damage_named(folder: Path) -> Iterator[None]:
     try:
-        manifest = json.loads((folder / MANIFEST).read_text())
-        if manifest["format"] > FORMAT:
-            raise InputError(f"{folder} has format {manifest['format']}, from a later tedasr. Upgrade tedasr.")
-        for name, size in manifest["files"].items():
-            if (folder / name).stat().st_size != size:
-                raise ValueError(f"{name} has changed its size")
-        adaptation = manifest["adaptation"]
-        settings = Settings(
-            DecodeOptions(**manifest["search"]),
-            AdaptationOptions(DecodeOptions(**adaptation["first_pass"]), adaptation["passes"]),
-            manifest["mllr"],
-            Weights(**manifest["weights"]),
-        )
-        return System.from_files({name: folder / name for name in manifest["files"]}, settings, device)
+        yield
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
         raise InputError(f"The system in {folder} is damaged ({error}). Copy it again, or train it again.") from None
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    manifest = dict(json.loads((folder / MANIFEST).read_text()))
+    if manifest["format"] > FORMAT:
+        raise InputError(f"{folder} has format {manifest['format']}, from a later tedasr. Upgrade tedasr.")
+    return manifest
+
+
+def _read(folder: Path) -> Saved:
+    manifest = _manifest(folder)
+    for name, size in manifest["files"].items():
+        if (folder / name).stat().st_size != size:
+            raise ValueError(f"{name} has changed its size")
+    adaptation = manifest["adaptation"]
+    settings = Settings(
+        DecodeOptions(**manifest["search"]),
+        AdaptationOptions(DecodeOptions(**adaptation["first_pass"]), adaptation["passes"]),
+        manifest["mllr"],
+        Passes.from_json(manifest["passes"]),
+    )
+    return Saved({name: folder / name for name in manifest["files"]}, settings)
 
 
 def check_replaceable(folder: Path) -> None:
@@ -49,14 +94,25 @@ def check_replaceable(folder: Path) -> None:
         raise InputError(f"{folder} exists and is not a saved system, so it will not be replaced. Choose another out.")
 
 
-def save_system(folder: Path, files: Mapping[str, Path], settings: Settings) -> None:
+def save_system(folder: Path, system: Saved | SavedCombination) -> None:
     """The new folder is filled beside the old one, and takes its place only when it is whole."""
     check_replaceable(folder)
     with tempfile.TemporaryDirectory(prefix=".system-", dir=folder.parent) as workshop:
-        new = Path(workshop, "new")
-        new.mkdir()
-        sizes = {name: shutil.copyfile(files[name], new / name).stat().st_size for name in sorted(files)}
-        (new / MANIFEST).write_text(json.dumps({"format": FORMAT, **asdict(settings), "files": sizes}, indent=1) + "\n")
+        _write(Path(workshop, "new"), system)
         if folder.exists():
             folder.rename(Path(workshop, "old"))
-        new.rename(folder)
+        Path(workshop, "new").rename(folder)
+
+
+def _write(folder: Path, system: Saved | SavedCombination) -> None:
+    folder.mkdir()
+    if isinstance(system, Saved):
+        sizes = {
+            name: shutil.copyfile(path, folder / name).stat().st_size for name, path in sorted(system.paths.items())
+        }
+        manifest = {**asdict(system.settings), "files": sizes}
+    else:
+        for number, member in enumerate(system.members, 1):
+            _write(folder / str(number), member)
+        manifest = {"members": len(system.members), "voting": asdict(system.voting)}
+    (folder / MANIFEST).write_text(json.dumps({"format": FORMAT, **manifest}, indent=1) + "\n")

@@ -48,3 +48,8 @@ def require_positive(**settings: float | None) -> None:
     for key, value in settings.items():
         if value is not None and not value > 0:
             raise InputError(f"{key}={value} is out of range. Give a number above 0.")
+
+
+def check_one_source(arpa: object, text: object) -> None:
+    if arpa and text:
+        raise InputError("lm.arpa is used as it is, so no text can be added to it. Give lm.arpa or lm.text.")

@@ -5,17 +5,19 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from tedasr.corpus.downloads import download
 from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import Utterance, hours
 from tedasr.errors import InputError
 from tedasr.recipes.cache import contents_key, fingerprint
-from tedasr.recipes.config import SHIPPED, Places
 
 log = logging.getLogger(__name__)
 
 PACKAGE = Path(__file__).parent.parent
+SHIPPED = "tedasr://"  # the start of a path within the package
+Places = Any  # one path or URL, or a list of them
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,11 @@ class Locator:
             if not path.is_file():
                 raise InputError(f"{key}: {path} is not a file. Name a file.")
         return [SourceFile(path) for path in paths]
+
+    def file(self, key: str, place: str | None) -> SourceFile | None:
+        if len(files := self.files(key, place)) > 1:
+            raise InputError(f"{key} matches both {files[0].path} and {files[1].path}. Name one file.")
+        return files[0] if files else None
 
     def utterances(self, key: str, places: Places) -> list[Utterance]:
         utterances = []

@@ -1,9 +1,9 @@
 """A system: all that turns audio into words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,18 +18,23 @@ from tedasr.features.shards import plan_shards
 from tedasr.gmm.model import Gmm
 from tedasr.graphs.storage import load_graph
 from tedasr.hmm.tree import Tree
+from tedasr.lm.storage import load_ngrams
 from tedasr.recipes import system_files as names
 from tedasr.recipes.adapter import AdaptationOptions, Adapter
 from tedasr.recipes.module_files import load_for_inference
-from tedasr.recipes.system_files import load_gmm, load_hmm, load_network, load_words
+from tedasr.recipes.system_files import load_gmm, load_hmm, load_network, load_rnn, load_words
+from tedasr.rescoring.ngram import NgramScorer
+from tedasr.rescoring.passes import Lattices, Passes, Rescorer, judged_words
+from tedasr.rescoring.recurrent import RnnScorer
 from tedasr.search.acoustic import AcousticModel
 from tedasr.search.engine import DecodeOptions, Engine
 from tedasr.search.graph import Graph
 from tedasr.search.word_lattice import Weights, WordLattice, to_word_lattice
 from tedasr.threads import thread_map
-from tedasr.transcripts.transcript import Segment, TimedWord
+from tedasr.transcripts.transcript import Segment, TimedWord, without_overlaps
 
 HOURS_AT_ONCE = 1.0  # of talks that go through each pass together
+UTTERANCES_RESCORED_TOGETHER = 256
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,19 @@ class Settings:
     search: DecodeOptions
     adaptation: AdaptationOptions
     mllr: bool
-    weights: Weights = field(default_factory=lambda: Weights(1))
+    passes: Passes = field(default_factory=Passes)
 
 
 class Decoded(NamedTuple):
     utterance: Utterance
     frames: torch.Tensor  # as the acoustic model scored them
     lattice: WordLattice
+
+
+class Heard(NamedTuple):
+    utterance: Utterance
+    segment: Segment
+    lattice: WordLattice | None  # of the first pass
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,7 @@ class System:
     model: AcousticModel
     graph: Graph
     words: list[str]
+    rescorer: Rescorer
     settings: Settings
     device: torch.device
 
@@ -88,10 +100,14 @@ class System:
             [load_gmm(files[name], device) for name in names.GENDER_GMMS if name in files],
             grow_regression_tree(model) if settings.mllr and isinstance(model, Gmm) else None,
         )
-        return cls(load_for_inference(files[names.FEATURES], device), adapter, model, graph, words, settings, device)
+        features, rescorer = (
+            load_for_inference(files[names.FEATURES], device),
+            _rescorer(files, words, settings, device),
+        )
+        return cls(features, adapter, model, graph, words, rescorer, settings, device)
 
     def decode(self, utterances: list[Utterance], engine: Engine) -> Iterator[Decoded]:
-        """Every pass, talk by talk."""
+        """Adaptation and the search, talk by talk."""
         options, search = self.settings.search, partial(engine.decode, self.graph)
         to_words = partial(to_word_lattice, acoustic_scale=options.acoustic_scale, beam=options.lattice_beam)
         for talks in plan_shards(utterances, HOURS_AT_ONCE):
@@ -99,11 +115,31 @@ class System:
             lattices = thread_map(to_words, search(scorables, options))
             yield from map(Decoded, chain.from_iterable(talks), (each.frames for each in scorables), lattices)
 
-    def best_segment(self, decoded: Decoded) -> Segment:
+    def transcribe(self, utterances: list[Utterance], engine: Engine) -> Iterator[Heard]:
+        for batch, lattices in self.batches(self.decode(utterances, engine)):
+            yield from self.hear(batch, lattices, self.settings.passes)
+
+    def batches(self, decoded: Iterable[Decoded]) -> Iterator[tuple[list[Decoded], Lattices]]:
+        stream = iter(decoded)
+        while batch := list(islice(stream, UTTERANCES_RESCORED_TOGETHER)):
+            yield batch, Lattices([each.lattice for each in batch], self.rescorer)
+
+    def hear(self, decoded: list[Decoded], lattices: Lattices, passes: Passes) -> Iterator[Heard]:
         shift = next(step.frame_shift for step in self.features.modules() if isinstance(step, Cepstra))
-        utterance = decoded.utterance
-        words = [
-            TimedWord(self.words[word], *(round(min(utterance.start + shift * at, utterance.end), 3) for at in frames))
-            for word, *frames in decoded.lattice.best_words(self.settings.weights)
-        ]
-        return Segment(utterance.start, utterance.end, words, utterance.channel or 0)
+        judged = thread_map(partial(judged_words, passes=passes), lattices.after(passes))
+        for (utterance, _, lattice), spans in zip(decoded, judged, strict=True):
+            words = []
+            for (word, *frames), confidence in spans:
+                start, end = (round(min(utterance.start + shift * at, utterance.end), 3) for at in frames)
+                words.append(TimedWord(self.words[word], start, end, round(confidence, 3)))
+            segment = Segment(utterance.start, utterance.end, without_overlaps(words), utterance.channel or 0)
+            yield Heard(utterance, segment, lattice)
+
+
+def _rescorer(files: Mapping[str, Path], words: list[str], settings: Settings, device: torch.device) -> Rescorer:
+    """It has the models that the settings' passes use."""
+    passes, search = settings.passes, settings.search
+    first = NgramScorer(load_ngrams(files[names.LM]), words) if passes.ngram or passes.rnn_share else None
+    larger = NgramScorer(load_ngrams(files[names.LARGER_LM]), words) if passes.ngram else None
+    rnn = RnnScorer(load_rnn(files[names.RNN], device), words) if passes.rnn_share else None
+    return Rescorer(first, larger, rnn, Weights(1 / search.acoustic_scale), search.lattice_beam)

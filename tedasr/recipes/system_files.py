@@ -10,7 +10,9 @@ from tedasr.corpus.types import GENDERS
 from tedasr.gmm.model import Gmm
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.tree import Tree
+from tedasr.lm.rnn import RnnLm
 from tedasr.neural.network import Network
+from tedasr.neural.precision import fastest_dtype
 from tedasr.recipes.module_files import load_module
 
 MANIFEST = "system.json"
@@ -21,7 +23,9 @@ ADAPTED_FEATURES = "adapted_features.safetensors"  # the rest of the chain, afte
 GMM, NETWORK = "gmm.safetensors", "network.safetensors"  # the acoustic model is one of these
 GENDER_GMMS = tuple(f"gmm_{gender}.safetensors" for gender in GENDERS)
 HMM, GRAPH = "hmm.safetensors", "graph.safetensors"
-WORDS, LEXICON, USAGE, LM = "words.txt", "lexicon.txt", "usage.json", "lm.arpa"
+WORDS, LEXICON, USAGE = "words.txt", "lexicon.txt", "usage.json"
+LM, ARPA = "lm.safetensors", "lm.arpa"  # the graph's language model, in two forms
+LARGER_LM, RNN = "rescoring.safetensors", "rnn.safetensors"
 
 
 def save_hmm(hmm: Hmm, path: Path) -> None:
@@ -49,6 +53,13 @@ def load_network(path: Path) -> Network:
     if not isinstance(network, Network):
         raise ValueError(f"{path.name} holds no network")
     return network
+
+
+def load_rnn(path: Path, device: torch.device) -> RnnLm:
+    network = load_module(path)
+    if not isinstance(network, RnnLm):
+        raise ValueError(f"{path.name} holds no language model")
+    return network.to(device, fastest_dtype(device)).requires_grad_(False).eval()
 
 
 def save_words(words: list[str], path: Path) -> None:

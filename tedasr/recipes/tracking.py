@@ -2,16 +2,11 @@
 
 import json
 import logging
-import shutil
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
-
-from lightning.pytorch.loggers import CSVLogger, Logger, WandbLogger
-
-from tedasr.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -33,23 +28,19 @@ class LoggerConfig:
 
 
 class Tracker:
-    def __init__(self, config: LoggerConfig, out: Path, settings: dict[str, Any]) -> None:
-        self.config = config
-        self.logger: Logger
-        if config.kind == LoggerKind.wandb:
-            self.logger = _started_wandb(config, out)
-        else:
-            shutil.rmtree(out / "logs" / "csv", ignore_errors=True)
-            self.logger = CSVLogger(out / "logs", name="csv", version="")
-        self.logger.log_hyperparams(settings)
+    """With no logger, curves are only kept with their stages."""
+
+    def __init__(self, config: LoggerConfig, logger: Any = None) -> None:
+        self.config, self.logger = config, logger
         self._curves: dict[str, list[dict[str, float]]] = defaultdict(list)
 
     def log_point(self, stage: str, point: dict[str, float]) -> None:
         """`point` holds metrics, and the `step` at which they stand."""
-        if isinstance(self.logger, WandbLogger) and not self._curves[stage]:
+        if self.config.kind == LoggerKind.wandb and not self._curves[stage]:
             self.logger.experiment.define_metric(f"{stage}/*", step_metric=f"{stage}/step")
         self._curves[stage].append(point)
-        self.logger.log_metrics({f"{stage}/{name}": value for name, value in point.items()})
+        if self.logger:
+            self.logger.log_metrics({f"{stage}/{name}": value for name, value in point.items()})
 
     def save_curve(self, stage: str, folder: Path) -> None:
         if self._curves[stage]:
@@ -67,16 +58,5 @@ class Tracker:
 
     def close(self, succeeded: bool) -> None:
         self.logger.finalize("success" if succeeded else "failed")
-        if isinstance(self.logger, WandbLogger):
+        if self.config.kind == LoggerKind.wandb:
             self.logger.experiment.finish(exit_code=int(not succeeded))
-
-
-def _started_wandb(config: LoggerConfig, out: Path) -> WandbLogger:
-    import wandb  # slow to import, and only for those who ask for it
-
-    try:
-        run = wandb.init(project=config.project, dir=out, mode="offline" if config.offline else None)
-    except wandb.errors.Error as error:
-        reason = str(error).strip().splitlines()[0]
-        raise InputError(f"wandb did not start ({reason}). Run `wandb login`, or add logger.offline=true.") from None
-    return WandbLogger(experiment=run)

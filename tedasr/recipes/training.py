@@ -1,49 +1,53 @@
 """A whole training run, from its configuration to `out/system` and `out/results.json`."""
 
 import json
-import logging
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
+from tedasr.lm.arpa_writing import write_arpa
+from tedasr.lm.storage import load_ngrams
 from tedasr.recipes.alignment_stages import AlignmentSetup
-from tedasr.recipes.cache import Artifact, Files, paths_of
-from tedasr.recipes.config import LmConfig, ModelConfig, ModelKind, TrainConfig
-from tedasr.recipes.evaluation_stages import DevProbe, Trial, evaluate
+from tedasr.recipes.cache import Artifact, paths_of
+from tedasr.recipes.config import ModelConfig, ModelKind, TrainConfig
+from tedasr.recipes.dictionary import completed
+from tedasr.recipes.evaluation_stages import DevProbe, Trial, evaluate, final_passes, steps_of, tune
 from tedasr.recipes.gmm_recipe import GmmRecipe
 from tedasr.recipes.inputs import Inputs, find_inputs
-from tedasr.recipes.language import measure_lm, read_lm, train_lm
+from tedasr.recipes.language_recipe import Language, make_language
+from tedasr.recipes.loggers import start_tracker
 from tedasr.recipes.network_recipe import NetworkRecipe
 from tedasr.recipes.progress import Progress, silent
-from tedasr.recipes.run import FIGURES, Run
-from tedasr.recipes.saving import check_replaceable, save_system
+from tedasr.recipes.rover_stages import rover
+from tedasr.recipes.run import Run, cache_folder, figures_of
+from tedasr.recipes.saving import Saved, SavedCombination, check_replaceable, save_system
 from tedasr.recipes.system import Settings
-from tedasr.recipes.tracking import Tracker
+from tedasr.recipes.system_files import LARGER_LM, LM, RNN
+from tedasr.rescoring.rover import Voting
+from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.selection import engine_name
-from tedasr.search.word_lattice import Weights
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class _Outcome:
-    files: Files
-    settings: Settings
+    system: Saved | SavedCombination
     scores: dict[str, dict[str, Any]]  # of dev and test
+    tuned: dict[str, Any]  # what was chosen on dev
+    stages: dict[str, Artifact]  # that scored dev and test
 
 
 def train(config: TrainConfig, progress: Progress = silent) -> dict[str, Any]:
-    """Returns what `results.json` holds. Of an experiment's rows, the best on dev is the system that is saved."""
+    """Returns what `results.json` holds. An experiment saves its combination, or else the row that is best on dev."""
     models, out = config.checked_models(), Path(config.out).expanduser()
     check_replaceable(out / "system")
     out.mkdir(parents=True, exist_ok=True)
-    cache = Path(config.cache).expanduser() if config.cache else user_cache_path("tedasr")
-    tracker = Tracker(config.logger, out, json.loads(json.dumps(asdict(config))))
+    tracker = start_tracker(config.logger, out, json.loads(json.dumps(asdict(config))))
     results = None
     try:
-        results = _train(Run(cache, config.trainer.device(), progress, tracker), config, models, out)
+        results = _train(
+            Run(cache_folder(config.cache), config.trainer.device(), progress, tracker), config, models, out
+        )
         tracker.logger.log_metrics({f"wer/{name}": wer for name, wer in results["wer"].items()})
     finally:
         tracker.close(succeeded=results is not None)
@@ -53,22 +57,23 @@ def train(config: TrainConfig, progress: Progress = silent) -> dict[str, Any]:
 def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: Path) -> dict[str, Any]:
     engine_name(config.search.engine, run.device)
     inputs = find_inputs(run, config, any(model.needs_other_domain for model in models.values()))
-    lm = _language_model(run, inputs, config.lm)
-    lm_figures = _figures(measure_lm(run, "perplexity", lm, inputs.dictionary, inputs.dev))
-    if mute := lm_figures["words_not_in_lexicon"]:
-        log.warning("The lexicon lacks %d of the language model's words, so they cannot be recognised.", mute)
+    language = make_language(run, inputs, config.lm, config.passes)
     outcomes = {}
     for row, model in models.items():
         with run.named(f"{row}: " if row else ""):
-            outcomes[row] = _train_and_score(run, config, model, inputs, lm)
+            outcomes[row] = _train_and_score(run, config, model, inputs, language)
     best = min(outcomes.values(), key=lambda outcome: outcome.scores["dev"]["wer"])
+    if config.rover:
+        best = outcomes["ROVER"] = _combine(run, inputs, [outcomes[row] for row in dict.fromkeys(config.rover)])
     with run.timed("system", "evaluate"):
-        save_system(out / "system", paths_of(best.files), best.settings)
+        save_system(out / "system", best.system)
+        if config.lm.export and LARGER_LM in language.files:
+            write_arpa(load_ngrams(language.files[LARGER_LM].path), out / "rescoring.arpa")
 
     results = {
         "wer": {name: scores["wer"] for name, scores in best.scores.items()},
-        "weights": vars(best.settings.weights),
-        "lm": lm_figures,
+        **best.tuned,
+        "lm": language.figures,
         "stages": [vars(record) for record in run.records],
         **best.scores,
     }
@@ -78,31 +83,42 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
     return results
 
 
-def _train_and_score(run: Run, config: TrainConfig, model: ModelConfig, inputs: Inputs, lm: Artifact) -> _Outcome:
+def _train_and_score(run: Run, config: TrainConfig, model: ModelConfig, inputs: Inputs, language: Language) -> _Outcome:
     engine = engine_name(config.search.engine, run.device)
     settings = Settings(config.search.applied_to(model.search), model.adaptation, model.mllr)
     if config.logger.wer_points:
-        run.dev_wer = DevProbe(run, inputs.dev, lm, inputs.dictionary, settings, engine)
-    gmm = GmmRecipe(run, model, inputs, lm, AlignmentSetup(inputs.dictionary, model.gmm.alignment, engine), settings)
-    files = {
-        ModelKind.gmm: gmm.system,
-        ModelKind.hybrid: NetworkRecipe(gmm).hybrid,
-        ModelKind.hybrid_mlan: NetworkRecipe(gmm).hybrid_mlan,
-    }[model.kind]()
+        run.dev_wer = DevProbe(run, inputs.dev, language.files[LM], language.dictionary, settings, engine)
+    dictionary = inputs.dictionary.plus(inputs.words)
+    if config.lm.g2p:
+        said = chain(*inputs.train.sentences, *(inputs.other().sentences if model.needs_other_domain else ()))
+        dictionary = completed(run, "transcript_pronunciations", dictionary, said, inputs.dictionary)
+    gmm = GmmRecipe(run, model, inputs, language, AlignmentSetup(dictionary, model.gmm.alignment, engine), settings)
+    files = (
+        language.files
+        | {
+            ModelKind.gmm: gmm.system,
+            ModelKind.hybrid: NetworkRecipe(gmm).hybrid,
+            ModelKind.hybrid_mlan: NetworkRecipe(gmm).hybrid_mlan,
+        }[model.kind]()
+    )
 
-    dev = _figures(evaluate(run, "dev", Trial(files, settings, inputs.dev, engine), tune_weights=True))
-    settings = replace(settings, weights=Weights(**dev.pop("weights")))
-    test = _figures(evaluate(run, "test", Trial(files, settings, inputs.test, engine), tune_weights=False))
-    del test["weights"]
-    return _Outcome(files, settings, {"dev": dev, "test": test})
+    allowed = PassSwitches(LARGER_LM in files, RNN in files, config.passes.mbr)
+    dev = tune(run, "dev", Trial(files, settings, inputs.dev, engine), allowed)
+    steps = steps_of(dev)
+    stages = {"dev": dev, "test": evaluate(run, "test", Trial(files, settings, inputs.test, engine), steps)}
+    passes = final_passes(steps)
+    used = {LARGER_LM: passes.ngram, RNN: passes.rnn_share}
+    saved = Saved(
+        {name: path for name, path in paths_of(files).items() if used.get(name, True)}, replace(settings, passes=passes)
+    )
+    tuned = {"weights": vars(passes.weights), "passes": [step.name for step in steps if step.kept]}
+    return _Outcome(saved, {name: figures_of(stage) for name, stage in stages.items()}, tuned, stages)
 
 
-def _language_model(run: Run, inputs: Inputs, config: LmConfig) -> Artifact:
-    if inputs.arpa:
-        return read_lm(run, "language_model", inputs.arpa, inputs.dictionary)
-    text = inputs.texts or inputs.train
-    return train_lm(run, "language_model", text, inputs.dictionary, config.order, config.max_ngrams)
-
-
-def _figures(stage: Artifact) -> dict[str, Any]:
-    return dict(json.loads((stage.folder / FIGURES).read_text()))
+def _combine(run: Run, inputs: Inputs, members: list[_Outcome]) -> _Outcome:
+    sets = {"dev": inputs.dev, "test": inputs.test}
+    figures = figures_of(
+        rover(run, "rover", {n: (speech, [m.stages[n] for m in members]) for n, speech in sets.items()})
+    )
+    voting, systems = figures.pop("voting"), [member.system for member in members if isinstance(member.system, Saved)]
+    return _Outcome(SavedCombination(systems, Voting(**voting)), figures, {"voting": voting}, {})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import kaldialign
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,19 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> Errors:
         return Errors(inserted=len(hypothesis))
     edits = kaldialign.edit_distance(reference, hypothesis)
     return Errors(len(reference), edits["sub"], edits["del"], edits["ins"])
+
+
+def which_are_right(reference: Sequence[str], hypothesis: Sequence[str]) -> list[bool]:
+    """
+    >>> which_are_right("a b c d".split(), "a x c".split())
+    [True, False, True]
+    """
+    return [said == heard for said, heard in kaldialign.align(reference, hypothesis, "") if heard]
+
+
+def normalised_cross_entropy(confidences: np.ndarray, right: np.ndarray) -> float | None:
+    """NIST's measure: 1 for confidences that are never wrong, and 0 for the share of right words given to all."""
+    if right.all() or not right.any():
+        return None
+    logs = np.log(np.where(right, confidences, 1 - confidences).clip(1e-7, 1))
+    return round(float(1 - logs.sum() / np.log(np.where(right, right.mean(), 1 - right.mean())).sum()), 3)

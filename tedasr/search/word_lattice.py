@@ -62,11 +62,18 @@ class WordLattice:
         costs[order] = -np.add.reduceat(scores[frames, tied_states(self.transitions)], firsts, dtype=np.float64)
         return replace(self, acoustic_costs=costs)
 
+    def with_arcs(self, arcs: np.ndarray) -> "WordLattice":
+        names = ("sources", "targets", "words", "graph_costs", "acoustic_costs", "first_transition")
+        return replace(self, **{name: getattr(self, name)[arcs] for name in names})
+
+    def costs(self, weights: Weights) -> np.ndarray:
+        return (
+            self.graph_costs + self.acoustic_costs / weights.lm_weight + weights.word_penalty * (self.words != NO_WORD)
+        )
+
     def best_arcs(self, weights: Weights) -> np.ndarray:
         """The arcs of the best path that carry words."""
-        costs = self.graph_costs + self.acoustic_costs / weights.lm_weight
-        costs += weights.word_penalty * (self.words != NO_WORD)
-        path = best_arcs(self.sources, self.targets, costs, self.final_costs)
+        path = best_arcs(self.sources, self.targets, self.costs(weights), self.final_costs)
         return path[self.words[path] != NO_WORD]
 
     def span(self, arc: int) -> WordSpan:

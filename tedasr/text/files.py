@@ -1,6 +1,7 @@
 """Text files as users save them: compressed or not, in UTF-8, UTF-16 or Windows-1252."""
 
 import zlib
+from collections.abc import Iterator
 from lzma import LZMAError
 from pathlib import Path
 
@@ -9,16 +10,32 @@ from xopen import xopen
 
 from tedasr.errors import InputError
 
+BLOCK = 1 << 23  # characters; the first block decides the encoding
+
 
 def read_lines(path: Path) -> list[str]:
+    return "".join(read_blocks(path)).removesuffix("\n").split("\n")
+
+
+def read_blocks(path: Path) -> Iterator[str]:
+    """A text of any size, as runs of whole lines."""
     try:
-        with xopen(path, "rb", threads=0) as file:
-            data = file.read()
+        with xopen(path, "rt", encoding=_encoding(path), threads=0) as file:
+            while block := file.read(BLOCK):
+                yield block + file.readline()
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except (OSError, EOFError, LZMAError, zlib.error) as error:
         raise InputError(f"{path} cannot be read ({error}). Give a whole text file, plain or compressed.") from None
-    text = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, language_threshold=1).best()
-    if text is None:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+    except UnicodeError:
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from None
+
+
+def _encoding(path: Path) -> str:
+    with xopen(path, "rb", threads=0) as file:
+        start = file.read(BLOCK)
+    whole_lines = start if len(start) < BLOCK else start.rpartition(b"\n")[0]
+    text = from_bytes(
+        whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, language_threshold=1
+    ).best()
+    return "utf_8_sig" if text is None or text.encoding == "utf_8" else text.encoding

@@ -15,6 +15,19 @@ class TimedWord(NamedTuple):
     word: str
     start: float  # seconds into the recording
     end: float
+    confidence: float  # the probability that it is right
+
+
+def without_overlaps(words: list[TimedWord]) -> list[TimedWord]:
+    """Words from different paths or systems may overlap. Each such pair meets in the middle."""
+    edges = [time for word in words for time in (word.start, word.end)]
+    for at in range(2, len(edges), 2):
+        if edges[at] < edges[at - 1]:
+            edges[at - 1] = edges[at] = round(max((edges[at - 1] + edges[at]) / 2, edges[at - 2]), 3)
+            edges[at + 1] = max(edges[at + 1], edges[at])
+    return [
+        word._replace(start=start, end=end) for word, start, end in zip(words, edges[::2], edges[1::2], strict=True)
+    ]
 
 
 class Segment(NamedTuple):

@@ -15,8 +15,11 @@ def as_text(transcript: Transcript) -> str:
 
 def as_ctm(transcript: Transcript) -> str:
     name = "_".join(transcript.recording.path.stem.split())  # CTM's fields are separated by spaces
-    words = sorted((segment.channel, word.start, word) for segment in transcript.segments for word in segment.words)
-    return "".join(f"{name} {1 + channel} {at:.2f} {word.end - at:.2f} {word.word}\n" for channel, at, word in words)
+    words = [(segment.channel, word) for segment in transcript.segments for word in segment.words]
+    return "".join(
+        f"{name} {1 + channel} {word.start:.2f} {word.end - word.start:.2f} {word.word} {word.confidence:.3f}\n"
+        for channel, word in sorted(words, key=lambda pair: (pair[0], pair[1].start))
+    )
 
 
 def as_json(transcript: Transcript) -> str:

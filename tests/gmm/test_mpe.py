@@ -13,12 +13,12 @@ from tedasr.graphs.compiler import decoding_graph
 from tedasr.graphs.usage import Usage
 from tedasr.hmm.criteria import Criterion
 from tedasr.lm.grammar import ngram_grammar
-from tedasr.lm.kneser_ney import train_kneser_ney
 from tedasr.search.acoustic import Scorable
 from tedasr.search.cpu_engine import CpuEngine
 from tedasr.search.engine import DecodeOptions
 from tests.gmm.flat_start import QUIET, flat_start
 from tests.gmm.known import draw, grouped, random_gmm
+from tests.lm.texts import ngrams_of
 from tests.toy import LEXICON, spoken_shard
 
 
@@ -50,7 +50,7 @@ def test_expected_accuracy_rises_and_dev_chooses_the_iteration(device, criterion
     shard, _ = spoken_shard(80, 0)
     trained = flat_start([shard], device)
     blurred = replace(trained.gmm, means=trained.gmm.means + torch.randn_like(trained.gmm.means))
-    unigram = train_kneser_ney(shard.transcripts, LEXICON.entries, 1)
+    unigram = ngrams_of(shard.transcripts, 1)
     graph = decoding_graph(ngram_grammar(unigram, LEXICON), LEXICON, trained.hmm, Usage())
     utterances = [Scorable(blurred, frames) for frames in shard.frames.to(device)]
     lattices = list(CpuEngine().decode(graph, utterances, DecodeOptions(0.05, 15, 8)))

@@ -15,11 +15,11 @@ from tedasr.graphs.storage import load_graph, save_graph
 from tedasr.graphs.usage import Usage
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.tree import tied_states_of
-from tedasr.lm.arpa import write_arpa
+from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.grammar import ngram_grammar
-from tedasr.lm.kneser_ney import train_kneser_ney
 from tedasr.search.transitions import FIRST_STATE, FORWARD, POSITION_SHIFT, STATE_SHIFT
 from tedasr.text.lexicon import SILENCE
+from tests.lm.texts import ngrams_of
 from tests.toy import LEXICON, PHONES, pronunciations_of, random_tree, spell
 
 
@@ -87,7 +87,7 @@ def test_hclg_gives_each_sentence_its_language_model_cost(hmm, tmp_path, order, 
     rng = np.random.default_rng(order)
     vocabulary = [*LEXICON.entries, "unpronounceable"]
     text = [rng.choice(vocabulary, rng.integers(1, 5)).tolist() for _ in range(25)]
-    model = train_kneser_ney(text, vocabulary, order, max_ngrams)
+    model = ngrams_of(text, order, max_ngrams)
     write_arpa(model, tmp_path / "lm.arpa")
     reference = kenlm.Model(str(tmp_path / "lm.arpa"))
     (graph,) = compile_graphs(ngram_grammar(model, LEXICON), LEXICON, hmm, Usage(silence=0.2))
@@ -113,7 +113,7 @@ def test_usage_prices_pronunciations_and_the_silence_after_each_word(hmm):
 
 
 def test_only_events_that_were_heard_are_in_the_graph_and_they_are_no_words(hmm):
-    grammar = ngram_grammar(train_kneser_ney([["ab", "<music>", "bd"]], LEXICON.entries, 2), LEXICON)
+    grammar = ngram_grammar(ngrams_of([["ab", "<music>", "bd"]], 2), LEXICON)
     graph = decoding_graph(grammar, LEXICON, hmm, Usage(events={"<laughter>": 0.01}))
     assert {LEXICON.phones[phone] for phone in hmm.tree.phones[graph.tied_states()]} == {"<sil>", "<laughter>", *"ABD"}
     assert {LEXICON.words[word] for word in graph.arcs["word"]} == {"", "ab", "bd"}

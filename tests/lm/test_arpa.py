@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from tedasr.errors import InputError
-from tedasr.lm.arpa import read_arpa, write_arpa
+from tedasr.lm.arpa_reading import read_arpa
+from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.grammar import ngram_grammar
 from tedasr.text.lexicon import Lexicon
 
@@ -48,7 +49,7 @@ ngram 3=2
 def test_a_model_keeps_its_probabilities_even_where_pruning_left_gaps(tmp_path, name, data):
     (tmp_path / name).write_bytes(data)
     model = read_arpa(tmp_path / name)
-    assert model.vocabulary == ["</s>", "<s>", "CAFÉ", "TEA", "<unk>"]
+    assert model.vocabulary == ["<s>", "</s>", "<unk>", "CAFÉ", "TEA"]
     write_arpa(model, tmp_path / "copy.arpa")
     queries = kenlm.Model(str(tmp_path / "copy.arpa"))
     assert queries.score("CAFÉ TEA") == pytest.approx(-0.2 - 0.1 - 0.125 - 1.0)
@@ -57,7 +58,7 @@ def test_a_model_keeps_its_probabilities_even_where_pruning_left_gaps(tmp_path, 
 
 def test_only_ascii_spaces_part_words(tmp_path):
     (tmp_path / "lm.arpa").write_text(ARPA.replace("TEA", "T\xa0E\u2028A"), encoding="utf-8")
-    assert read_arpa(tmp_path / "lm.arpa").vocabulary[3] == "T\xa0E\u2028A"
+    assert read_arpa(tmp_path / "lm.arpa").vocabulary[4] == "T\xa0E\u2028A"
 
 
 def test_words_meet_the_lexicon_in_any_case(tmp_path):

@@ -1,22 +1,13 @@
-import itertools
 import math
 from collections import Counter
 
-import kenlm
 import numpy as np
 import pytest
 
-from tedasr.lm.arpa import write_arpa
-from tedasr.lm.kneser_ney import train_kneser_ney
+from tedasr.lm import counting
+from tedasr.lm import text as text_module
 from tedasr.lm.perplexity import fit_to
-
-WORDS = [f"w{number}" for number in range(300)]
-ZIPF = 1 / np.arange(1, 301) ** 1.3
-
-
-def text(sentences, seed=0):
-    rng = np.random.default_rng(seed)
-    return [rng.choice(WORDS, rng.integers(1, 9), p=ZIPF / ZIPF.sum()).tolist() for _ in range(sentences)]
+from tests.lm.texts import WORDS, as_kenlm, assert_normalised, ngrams_of, text
 
 
 def by_the_book(sentences, order):
@@ -40,27 +31,29 @@ def by_the_book(sentences, order):
     return probability
 
 
-def as_kenlm(model, tmp_path):
-    write_arpa(model, tmp_path / "lm.arpa")
-    return kenlm.Model(str(tmp_path / "lm.arpa"))
-
-
-def test_probabilities_are_those_of_modified_kneser_ney(tmp_path):
-    reference, model = by_the_book(text(600), 3), as_kenlm(train_kneser_ney(text(600), WORDS, 3), tmp_path)
-    for sentence in text(15, seed=1):
+@pytest.mark.parametrize(("order", "shard_tokens"), [(2, 10**6), (3, 10**6), (3, 200), (4, 200)])
+def test_probabilities_are_those_of_modified_kneser_ney(tmp_path, monkeypatch, order, shard_tokens):
+    monkeypatch.setattr(counting, "SHARD_TOKENS", shard_tokens)
+    monkeypatch.setattr(text_module, "PIECE", shard_tokens)
+    reference, model = by_the_book(text(600), order), as_kenlm(ngrams_of(text(600), order), tmp_path)
+    for sentence in [*text(15, seed=1), *text(5)]:
         padded = ["<s>", *sentence, "</s>"]
-        expected = [math.log10(reference(padded[i], tuple(padded[max(i - 2, 0) : i]))) for i in range(1, len(padded))]
+        histories = [tuple(padded[max(i + 1 - order, 0) : i]) for i in range(1, len(padded))]
+        expected = [math.log10(reference(word, history)) for word, history in zip(padded[1:], histories, strict=True)]
         assert [score for score, _, _ in model.full_scores(" ".join(sentence))] == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(("sentences", "order", "limit"), [(1, 3, None), (4, 5, None), (600, 1, None), (600, 3, 500)])
+@pytest.mark.parametrize(("sentences", "order", "limit"), [(1, 3, None), (4, 6, None), (600, 1, None), (600, 3, 500)])
 def test_every_history_has_a_distribution_that_sums_to_one(tmp_path, sentences, order, limit):
-    model = train_kneser_ney(text(sentences), WORDS[:200], order, limit)
-    queries = as_kenlm(model, tmp_path)
+    model = ngrams_of(text(sentences), order, limit, WORDS[:200])
     assert len(model) <= (limit or math.inf)
-    for history in itertools.chain([()], itertools.product(WORDS[:3], repeat=2), map(tuple, text(3))):
-        last = (list(queries.full_scores(" ".join([*history, word]), eos=False))[-1] for word in model.vocabulary[1:])
-        assert sum(10 ** score[0] for score in last) == pytest.approx(1, abs=1e-4)
+    assert_normalised(model, tmp_path)
+
+
+def test_keys_too_large_to_pack_are_counted_the_same():
+    keys = np.random.default_rng(0).integers(0, 9, 100) << 59
+    for found, expected in zip(counting._distinct(keys), np.unique(keys, False, True, True), strict=True):
+        np.testing.assert_array_equal(found, expected)
 
 
 def test_perplexity_leaves_out_unknown_words_and_counts_them(tmp_path):

@@ -14,7 +14,7 @@ from tedasr.recipes.tracking import LoggerConfig, Tracker
 
 @pytest.fixture
 def new_run(tmp_path):
-    return lambda: Run(tmp_path / "cache", torch.device("cpu"), silent, Tracker(LoggerConfig(), tmp_path, {}))
+    return lambda: Run(tmp_path / "cache", torch.device("cpu"), silent, Tracker(LoggerConfig()))
 
 
 @dataclass

@@ -1,13 +1,12 @@
 import gzip
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from tedasr.errors import InputError
+from tedasr.text import files
 from tedasr.text.files import read_lines
 from tedasr.text.lexicon import cmudict_path, read_lexicon, write_lexicon
-from tedasr.text.words import spoken_words
+from tedasr.text.word_list import read_word_list
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -23,29 +22,22 @@ def test_a_cut_off_archive_is_named(tmp_path):
         read_lines(tmp_path / "text.gz")
 
 
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        ("IT'S THE BOYS' WELL-KNOWN SONG", "it's the boys' well-known song"),
-        ("we 're sure(2) they didn 't </s>", "we're sure they didn't"),
-        ("{BREATH} so <sil> [door slams] <unk> yes", "<pause> so <unk> <unk> yes"),
-        (
-            "(Applause) ♪ ♪ well {LAUGH} [audience laughs] (I think) {SMACK}",
-            "<applause> <music> well <laughter> <laughter> i think <smack>",
-        ),
-        ('"Stop!" she said--twice,then\tleft…', "stop she said twice then left"),
-        ("get 'em now", "get 'em now"),
-        ("she said 'come here.' and left", "she said come here and left"),
-        ("Cafe\u0301 - open", "café open"),
-    ],
-)
-def test_spoken_words(line, words):
-    assert spoken_words(line) == words.split()
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_long_text_is_read_in_blocks_of_whole_lines(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(files, "BLOCK", 101)
+    (tmp_path / "text").write_bytes(("déjà vu à l’été\r\n" * 50).encode(encoding))
+    blocks = list(files.read_blocks(tmp_path / "text"))
+    assert len(blocks) > 5
+    assert [line for block in blocks for line in block.splitlines()] == ["déjà vu à l’été"] * 50
 
 
-@given(st.text())
-def test_any_text_gives_words_without_spaces(line):
-    assert all(word.split() == [word] for word in spoken_words(line))
+def test_a_word_list_has_words_phrases_and_pronunciations(tmp_path):
+    (tmp_path / "words").write_text("CRISPR K R IH1 S P ER0\n\nCOVID-19\nSan Diego\nVitamin B\n")
+    phones = {"K", "R", "IH", "S", "P", "ER", "B"}
+    alone = dict.fromkeys(["covid", "nineteen", "san", "diego", "vitamin", "b"], [])  # noqa: RUF024
+    assert read_word_list(tmp_path / "words", phones) == {"crispr": [("K", "R", "IH", "S", "P", "ER")], **alone}
+    with pytest.raises(InputError, match="line 1: 'ER' is not a phone"):
+        read_word_list(tmp_path / "words", phones - {"ER"})
 
 
 def test_cmudict_has_all_its_pronunciations_in_39_phones():

@@ -1,20 +1,25 @@
-"""The ARPA text format."""
+"""Reading ARPA files, as any toolkit writes them."""
 
 import itertools
 import re
 from array import array
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from tedasr.errors import InputError
-from tedasr.lm.ngrams import END, NEVER, START, NgramModel, Ngrams, with_gaps_filled
+from tedasr.lm.ngrams import END, NEVER, SPECIAL_WORDS, START, NgramModel, find
 from tedasr.text.files import read_lines
-from tedasr.text.words import UNKNOWN
 
 _COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
 _FIELD = re.compile(r"\S+", re.ASCII)  # a word from the web may hold a no-break space
-_MARKS = (START, END, UNKNOWN)
+
+
+class _Section(NamedTuple):
+    words: np.ndarray  # [n-grams, order]
+    log_probabilities: np.ndarray
+    log_backoffs: np.ndarray
 
 
 def read_arpa(path: Path) -> NgramModel:
@@ -36,13 +41,15 @@ def read_arpa(path: Path) -> NgramModel:
         if count != (found := len(orders[order - 1].words) if order <= len(orders) else 0):
             problem = f"the header promises {count} {order}-grams, but there are {found}."
             raise InputError.at(path, marks[0][0] + 1 + order, f"{problem} Mend the count, or copy the file again.")
-    vocabulary = [word.lower() if word.lower() in _MARKS and word.lower() not in ids else word for word in ids]
-    if START not in vocabulary or END not in vocabulary:
+    spelt = [word.lower() if word.lower() in SPECIAL_WORDS and word.lower() not in ids else word for word in ids]
+    if START not in spelt or END not in spelt:
         raise InputError(f"{path} lacks the 1-gram {START} or {END}. Train the model with sentence marks.")
-    return NgramModel(vocabulary, with_gaps_filled(orders))
+    numbers = {word: number for number, word in enumerate(dict.fromkeys([*SPECIAL_WORDS, *spelt]))}
+    renumbered = np.array([numbers[word] for word in spelt], np.int32)
+    return _assemble(list(numbers), [section._replace(words=renumbered[section.words]) for section in orders])
 
 
-def _read_section(path: Path, lines: list[str], span: range, order: int, ids: dict[str, int]) -> Ngrams:
+def _read_section(path: Path, lines: list[str], span: range, order: int, ids: dict[str, int]) -> _Section:
     """Unigrams give the words their `ids`."""
     words, probabilities, backoffs, numbers = array("i"), array("f"), array("f"), array("i")
     for index in span:
@@ -63,28 +70,36 @@ def _read_section(path: Path, lines: list[str], span: range, order: int, ids: di
             raise InputError.at(path, index + 1, f"this is not a {order}-gram. Write {form}.") from None
         except KeyError as error:
             raise InputError.at(path, index + 1, f"{error} is not among the 1-grams. Add it there.") from None
-    ngrams = Ngrams(np.array(words).reshape(-1, order), np.maximum(probabilities, NEVER), np.maximum(backoffs, NEVER))
+    ngrams = _Section(np.array(words).reshape(-1, order), np.maximum(probabilities, NEVER), np.maximum(backoffs, NEVER))
     # Some toolkits round a certainty to just above zero.
     if (wrong := ~((ngrams.log_probabilities < 1e-3) & np.isfinite(ngrams.log_backoffs))).any():
         raise InputError.at(path, numbers[wrong.argmax()], "this is no log-probability. Write a number of at most 0.")
     ngrams.log_probabilities.clip(max=0, out=ngrams.log_probabilities)
     ranks = np.lexsort(ngrams.words.T[::-1])
-    ngrams = ngrams.take(ranks)
-    if (repeats := (ngrams.words[1:] == ngrams.words[:-1]).all(axis=1)).any():
+    if (repeats := (np.diff(ngrams.words[ranks], axis=0) == 0).all(axis=1)).any():
         raise InputError.at(path, numbers[ranks[repeats.argmax() + 1]], f"this {order}-gram came before. Remove one.")
     return ngrams
 
 
-def write_arpa(model: NgramModel, path: Path) -> None:
-    """In the strict form that kenlm reads, which needs a section of 2-grams even if it is empty."""
-    vocabulary = np.array(model.vocabulary, object)
-    counts = [len(ngrams.words) for ngrams in model.orders] + [0] * (len(model.orders) == 1)
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.write("\\data\\\n" + "".join(f"ngram {order}={count}\n" for order, count in enumerate(counts, 1)))
-        for order, ngrams in enumerate(model.orders, 1):
-            file.write(f"\n\\{order}-grams:\n")
-            columns = [ngrams.log_probabilities.tolist(), *vocabulary[ngrams.words.T]]
-            columns += [ngrams.log_backoffs.tolist()] * (order < len(model.orders))
-            form = "%.7g\t" + " ".join(["%s"] * order) + "\t%.7g" * (order < len(model.orders)) + "\n"
-            file.writelines(map(form.__mod__, zip(*columns, strict=True)))
-        file.write("\n\\2-grams:\n" * (len(model.orders) == 1) + "\n\\end\\\n")
+def _assemble(vocabulary: list[str], sections: list[_Section]) -> NgramModel:
+    """The shorter n-grams that pruning left out are added, at the probabilities that they had by backing off."""
+    needed = [sections[-1].words]
+    for section in sections[-2:0:-1]:
+        needed.insert(0, _distinct_rows(np.concatenate([section.words, needed[0][:, :-1], needed[0][:, 1:]])))
+    model = NgramModel.of_unigrams(vocabulary, np.full(len(vocabulary), NEVER))
+    for order, section in enumerate(sections, 1):
+        if order > 1:
+            rows = needed[order - 2]
+            model = model.extended(find(model.trie, rows[:, :-1]), rows[:, -1].copy(), np.zeros(len(rows), np.float32))
+            trie, level = model.trie, model.levels()[-1]
+            backoffs = trie.log_backoffs[model.parents()[level]]
+            trie.log_probabilities[level] = backoffs + trie.log_probabilities[trie.suffixes[level]]
+        nodes = find(model.trie, section.words)
+        model.trie.log_probabilities[nodes] = section.log_probabilities
+        model.trie.log_backoffs[nodes] = section.log_backoffs if order < len(sections) else 0
+    return model
+
+
+def _distinct_rows(rows: np.ndarray) -> np.ndarray:
+    rows = rows[np.lexsort(rows.T[::-1])]
+    return rows[np.diff(rows, axis=0, prepend=-1).any(axis=1)]

@@ -1,0 +1,1 @@
+"""Pronunciations for words that the lexicon lacks, by a joint-sequence model."""

@@ -1,0 +1,1 @@
+"""Second passes over word lattices, and the combination of systems."""

@@ -1,0 +1,114 @@
+"""References and hypotheses: STM, CTM, LibriSpeech's listings, sclite's TRN and plain text, or folders of them."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tedasr.errors import InputError
+from tedasr.text.files import read_lines
+from tedasr.text.stm import CHANNELS, numbered_lines, read_stm_lines
+from tedasr.text.words import CLITICS, fold
+
+REFERENCE_KINDS = (".stm", ".trans.txt", ".trn", ".txt", ".ctm")  # in a folder, the first that it has
+HYPOTHESIS_KINDS = (".ctm", ".trn", ".txt", ".stm")
+_TRN = re.compile(r"(.*)\((\S+)\)\s*")
+
+
+@dataclass
+class Piece:
+    """A segment, a word or a line."""
+
+    talk: str
+    text: str
+    start: float = math.nan
+    end: float = math.nan
+    ignored: bool = False
+    confidence: float | None = None
+    has_syntax: bool = False  # sclite's, for optional words and alternatives
+
+
+@dataclass
+class Source:
+    """The pieces of each channel of each recording or utterance."""
+
+    path: Path
+    pieces: dict[tuple[str, int], list[Piece]] = field(default_factory=lambda: defaultdict(list))
+
+
+def read_source(path: Path, kinds: tuple[str, ...]) -> Source:
+    files = [path]
+    if path.is_dir():
+        visible = sorted(file for file in path.rglob("*") if not file.name.startswith("."))
+        files = next((some for kind in kinds if (some := [f for f in visible if f.name.lower().endswith(kind)])), [])
+        if not files:
+            raise InputError(f"{path} holds no {', '.join(kinds)} file. Check the path.")
+    source, owners = Source(path), dict[tuple[str, int], Path]()
+    for file in files:
+        for name, channel, piece in _pieces(file):
+            key = ("_".join(fold(name).split()), CHANNELS.get(channel.lower(), 0))
+            if owners.setdefault(key, file) != file:
+                raise InputError(f"{name} is in both {owners[key]} and {file}. Score their folders apart.")
+            source.pieces[key].append(piece)
+    return source
+
+
+def _pieces(path: Path) -> Iterator[tuple[str, str, Piece]]:
+    suffix = path.suffix.lower()
+    if suffix == ".stm":
+        for line in read_stm_lines(path):
+            yield (
+                line.name,
+                line.channel,
+                Piece(line.name, line.text, line.start, line.end, line.ignored, has_syntax=True),
+            )
+    elif suffix == ".ctm":
+        yield from _ctm(path)
+    elif suffix == ".trn":
+        for number, text in numbered_lines(path):
+            if not (match := _TRN.fullmatch(text)):
+                raise InputError.at(path, number, "this is not TRN. End each line with its name, as in '(talk-001)'.")
+            yield match[2], "", Piece(_talk_of(match[2]), match[1], has_syntax=True)
+    elif suffix in (".srt", ".vtt", ".json", ".ass"):
+        raise InputError(f"{path} is not text, STM, CTM or TRN. Give its words in one of those.")
+    else:
+        lines = [line for line in read_lines(path) if line.strip()]
+        names = [line.split()[0] for line in lines]
+        if (
+            names
+            and len(set(names)) == len(names)
+            and all(re.search(r"[-_a-zA-Z]0*\d+[-_]\w|[a-zA-Z][-_]?\d", n) for n in names)
+        ):
+            for name, text in zip(names, lines, strict=True):
+                yield name, "", Piece(_talk_of(name), text.strip().removeprefix(name))
+        else:
+            yield from ((path.stem, "", Piece(path.stem, text)) for text in lines or [""])
+
+
+def _talk_of(utterance: str) -> str:
+    return re.sub(r"[-_]\d+$", "", utterance)
+
+
+def _ctm(path: Path) -> Iterator[tuple[str, str, Piece]]:
+    words = []
+    for number, line in numbered_lines(path):
+        try:
+            name, channel, start, duration, word, *rest = line.split()
+            confidence = float(rest[0]) if rest and rest[0].lower() not in ("na", "<na>") else None
+            if not (float(start) >= 0 and float(duration) >= 0):
+                raise ValueError
+            words.append(
+                (name, channel, Piece(name, word, float(start), float(start) + float(duration), False, confidence))
+            )
+        except ValueError:
+            form = "recording channel start duration word"
+            raise InputError.at(path, number, f"this is not CTM. Write '{form}', with times in seconds.") from None
+    joined = list[tuple[str, str, Piece]]()
+    for each in sorted(words, key=lambda each: (each[:2], each[2].start)):
+        if fold(each[2].text) in CLITICS and joined and joined[-1][:2] == each[:2]:
+            joined[-1][2].text += f" {each[2].text}"
+        else:
+            joined.append(each)
+    return iter(joined)

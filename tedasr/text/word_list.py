@@ -1,0 +1,29 @@
+"""A user's own words: one on each line, alone or with its phones."""
+
+from collections.abc import Container
+from pathlib import Path
+
+from tedasr.errors import InputError
+from tedasr.text.lexicon import Pronunciation, entry_lines, without_stress
+from tedasr.text.normalisation import spoken_words
+from tedasr.text.words import fold, without_marks, without_variant
+
+LETTERS_PER_PHONE = 4  # with more, as in "Vitamin B", the line is a phrase and no pronunciation
+
+
+def read_word_list(path: Path, phones: Container[str]) -> dict[str, list[Pronunciation]]:
+    """Words that are to be pronounced by the lexicon or by G2P have no pronunciations."""
+    words: dict[str, list[Pronunciation]] = {}
+    for number, (word, *rest) in entry_lines(path):
+        pronunciation = without_stress(rest)
+        strange = [phone for phone in pronunciation if phone not in phones]
+        if 2 * len(strange) > len(rest) or len(word) > LETTERS_PER_PHONE * len(rest):
+            for spoken in without_marks(spoken_words(" ".join([word, *rest]))):
+                words.setdefault(spoken, [])
+        elif strange:
+            raise InputError.at(path, number, f"'{strange[0]}' is not a phone of the lexicon. Use its phones, or none.")
+        else:
+            words.setdefault(fold(without_variant(word)), []).append(pronunciation)
+    if not words:
+        raise InputError(f"{path} holds no words. Write one on each line, alone or with its phones.")
+    return words
