@@ -27,6 +27,10 @@ class Corpora:
     def arpa(self) -> Path:
         return self.data / "lm/books-3gram.arpa.gz"
 
+    @property
+    def books(self) -> Path:
+        return self.data / "text/books.txt.xz"
+
     def wav(self, name: str) -> Path:
         def convert(folder: Path) -> None:
             shutil.copyfile(self.data / "librispeech/SPEAKERS.TXT", folder / "SPEAKERS.TXT")
@@ -46,4 +50,4 @@ class Corpora:
         """The keys that train on `clean` or `talks`. Each is the other's other domain."""
         sets = [f"data.{part}={self.wav(f'{benchmark}-{part}')}" for part in ("train", "dev", "test")]
         other = self.wav("talks-train" if benchmark == "clean" else "clean-train")
-        return ["data=custom", *sets, f"data.out_of_domain={other}", f"lm.arpa={self.arpa}"]
+        return ["data=custom", *sets, f"data.out_of_domain={other}"]

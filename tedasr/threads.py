@@ -1,12 +1,14 @@
 """One piece of work a core. Torch, numba and libsndfile release the GIL, so threads are enough."""
 
+import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
+from types import ModuleType
 from typing import TypeVar
-
-import torch
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,20 +18,21 @@ QUEUED_PER_THREAD = 4
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on as many threads as torch may use: in order, a few items ahead, in the caller's autograd mode."""
-    threads = torch.get_num_threads()
+    torch = sys.modules.get("torch")  # work on text alone does not wait for it to load
+    threads = torch.get_num_threads() if torch else os.cpu_count() or 1
     if threads == 1:
         yield from map(function, items)
         return
-    grad_enabled = torch.is_grad_enabled()
+    grad_enabled = torch and torch.is_grad_enabled()
 
     def work(item: Item) -> Result:
-        with torch.set_grad_enabled(grad_enabled):
+        with torch.set_grad_enabled(grad_enabled) if torch else nullcontext():
             return function(item)
 
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(_pool(threads).submit(work, item))
+            pending.append(_pool(threads, torch).submit(work, item))
             if len(pending) > QUEUED_PER_THREAD * threads:
                 yield pending.popleft().result()
         while pending:
@@ -40,10 +43,10 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
 
 
 @cache
-def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, initializer=_keep_to_one_core)
+def _pool(threads: int, torch: ModuleType | None) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, initializer=_keep_to_one_core if torch else None, initargs=(torch,))
 
 
-def _keep_to_one_core() -> None:
+def _keep_to_one_core(torch: ModuleType) -> None:
     torch.get_num_threads()  # a thread's first use of torch resets its count, so that must come first
     torch.set_num_threads(1)

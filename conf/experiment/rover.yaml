@@ -4,7 +4,7 @@ defaults:
   - override /model: hybrid
 
 rows:
-  PLP: {}
-  MFCC: {features: {kind: mfcc, projection: hlda, deltas: 3, dim: 39}}
+  MFCC: {}
+  PLP: {features: {kind: plp, normalise_variance: true, splice: 4}}
 
-rover: [PLP, MFCC]
+rover: [MFCC, PLP]

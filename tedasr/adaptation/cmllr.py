@@ -1,9 +1,13 @@
-"""Constrained MLLR (Gales, 1998): the affine map of a talk's frames under which a GMM finds them likeliest.
+"""Constrained MLLR (Gales, 1998): the affine map under which a target finds a talk's frames likeliest.
 
 A transform is W = [A b], which takes ξ = [x 1] to A x + b. Its rows maximise β log|A| + Σᵢ wᵢ kᵢᵀ - ½ wᵢ Gᵢ wᵢᵀ.
+
+The target has one Gaussian for each tied state (Stemmer, Brugnara and Giuliani, 2005). A mixture would have a Gaussian
+near any speaker, and would be fitted to the first pass's errors.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import torch
@@ -11,13 +15,11 @@ import torch
 from tedasr.adaptation.talk import Talk
 from tedasr.features.frames import block_size
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.statistics import expected_parameters
 from tedasr.threads import thread_map
 
 FRAMES_FOR_FULL, FRAMES_FOR_DIAGONAL = 600, 100  # of speech; with fewer still, the frames stay as they are
 PRIOR_FRAMES = 200.0  # drawn from the model itself: they pull towards the identity, and make every Gᵢ invertible
-ROW_SWEEPS = 20
-ITERATIONS = 2
+ROW_SWEEPS = 30
 
 
 class CmllrStatistics(NamedTuple):
@@ -33,41 +35,39 @@ def apply(transform: torch.Tensor, frames: torch.Tensor) -> torch.Tensor:
     return torch.addmm(transform[:, -1], frames, transform[:, :-1].T)
 
 
-def adapt_talks(gmm: Gmm, talks: Sequence[Talk]) -> list[Talk]:
-    transforms = estimate_transforms(gmm, talks)
+def adapt_talks(target: Gmm, talks: Sequence[Talk]) -> list[Talk]:
+    return transformed(talks, estimate_transforms(target, talks))
+
+
+def transformed(talks: Sequence[Talk], transforms: torch.Tensor) -> list[Talk]:
     return [talk._replace(frames=apply(own, talk.frames)) for talk, own in zip(talks, transforms, strict=True)]
 
 
-def estimate_transforms(gmm: Gmm, talks: Sequence[Talk], iterations: int = ITERATIONS) -> torch.Tensor:
-    """[talks, dim, dim + 1]. Each iteration shares the frames, as last transformed, among the Gaussians anew."""
-    dim = gmm.means.shape[1]
-    transforms, prior = torch.eye(dim, dim + 1).to(gmm.means).repeat(len(talks), 1, 1), _prior(gmm)
-    for _ in range(iterations):
-        each = thread_map(lambda pair: accumulate(gmm, *pair), zip(talks, transforms, strict=True))
-        own = CmllrStatistics(*map(torch.stack, zip(*each, strict=True)))
-        smoothed = CmllrStatistics(*(seen + PRIOR_FRAMES * drawn for seen, drawn in zip(own, prior, strict=True)))
-        transforms = update(transforms, smoothed, own.beta >= FRAMES_FOR_FULL)
-        transforms[own.beta < FRAMES_FOR_DIAGONAL] = torch.eye(dim, dim + 1).to(transforms)
+def estimate_transforms(target: Gmm, talks: Sequence[Talk], start: torch.Tensor | None = None) -> torch.Tensor:
+    """[talks, dim, dim + 1], improved from `start` or from the identity."""
+    identity = torch.eye(target.means.shape[1], target.means.shape[1] + 1).to(target.means)
+    own = CmllrStatistics(*map(torch.stack, zip(*thread_map(partial(accumulate, target), talks), strict=True)))
+    smoothed = CmllrStatistics(*(seen + PRIOR_FRAMES * drawn for seen, drawn in zip(own, _prior(target), strict=True)))
+    transforms = update(
+        identity.repeat(len(talks), 1, 1) if start is None else start, smoothed, own.beta >= FRAMES_FOR_FULL
+    )
+    transforms[own.beta < FRAMES_FOR_DIAGONAL] = identity
     return transforms
 
 
-def accumulate(gmm: Gmm, talk: Talk, transform: torch.Tensor) -> CmllrStatistics:
-    scaled_means, precisions = expected_parameters(gmm, apply(transform, talk.frames), talk.blocks)
-    xi = torch.nn.functional.pad(talk.frames, (0, 1), value=1)
-    return CmllrStatistics(
-        talk.blocks.weights.sum(dtype=torch.float64),
-        (scaled_means.T @ xi).double(),
-        weighted_outer_products(precisions, xi),
-    )
-
-
-def weighted_outer_products(weights: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-    """float64 [i, n, n]: Σₜ weights[t, i] rows[t] rows[t]ᵀ."""
-    n, size = rows.shape[1], block_size(rows.device) // 4
-    total = rows.new_zeros(weights.shape[1], n * n, dtype=torch.float64)
-    for some_weights, some in zip(weights.split(size), rows.split(size), strict=True):
-        total += some_weights.T @ (some[:, :, None] * some[:, None]).flatten(1)
-    return total.unflatten(1, (n, n))
+def accumulate(target: Gmm, talk: Talk) -> CmllrStatistics:
+    """From Σ γ ξ ξᵀ of each block of one state's frames."""
+    xi, blocks = torch.nn.functional.pad(talk.frames, (0, 1), value=1), talk.blocks
+    precisions, scaled_means = (1 / target.variances).float(), (target.means / target.variances).float()
+    k = target.means.new_zeros(xi.shape[1] - 1, xi.shape[1])
+    g, size = k.new_zeros(len(k), xi.shape[1] ** 2), block_size(xi.device) // 4
+    columns = (blocks.frames, blocks.weights, torch.from_numpy(blocks.states).to(xi.device))
+    for frames, weights, states in zip(*(column.split(size) for column in columns), strict=True):
+        x = xi.index_select(0, frames.flatten()).view(*frames.shape, xi.shape[1])
+        scatters = (weights[..., None] * x).mT @ x
+        k += scaled_means[states].T @ scatters[:, -1]
+        g += precisions[states].T @ scatters.flatten(1)
+    return CmllrStatistics(blocks.weights.sum(dtype=torch.float64), k, g.unflatten(1, (-1, xi.shape[1])))
 
 
 def update(transforms: torch.Tensor, statistics: CmllrStatistics, full: torch.Tensor) -> torch.Tensor:
@@ -105,8 +105,8 @@ def objective(transforms: torch.Tensor, statistics: CmllrStatistics) -> torch.Te
 
 def _prior(gmm: Gmm) -> CmllrStatistics:
     """The expected statistics of one frame drawn from the model, with every state as likely."""
-    precisions = gmm.log_weights.exp()[:, None] / gmm.num_states / gmm.variances
+    precisions = 1 / gmm.num_states / gmm.variances
     xi = torch.nn.functional.pad(gmm.means, (0, 1), value=1)
     spread = torch.nn.functional.pad(precisions.T @ gmm.variances, (0, 1)).diag_embed()
-    g = weighted_outer_products(precisions.float(), xi.float()) + spread
+    g = torch.einsum("si,sj,sk->ijk", precisions, xi, xi) + spread
     return CmllrStatistics(g.new_ones(()), (precisions * gmm.means).T @ xi, g)

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import torch
 
-from tedasr.adaptation.cmllr import weighted_outer_products
 from tedasr.adaptation.regression_tree import RegressionTree
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.statistics import Statistics
@@ -24,7 +23,7 @@ def adapt_means(gmm: Gmm, tree: RegressionTree, statistics: Statistics, min_fram
         seen = gaussians[statistics.counts[gaussians] > 1e-3]
         counts[leaf] = statistics.counts[seen].sum()
         k[leaf] = (statistics.moments[seen, 1 : 1 + dim] * precisions[seen]).T @ xi[seen]
-        g[leaf] = weighted_outer_products((statistics.counts[seen, None] * precisions[seen]).float(), xi[seen].float())
+        g[leaf] = torch.einsum("si,sj,sk->ijk", statistics.counts[seen, None] * precisions[seen], xi[seen], xi[seen])
     for node in range(nodes - 1, 0, -1):
         for totals in (counts, k, g):
             totals[tree.parents[node]] += totals[node]

@@ -13,6 +13,7 @@ from torch import nn
 
 from tedasr.corpus.audio import SAMPLE_RATE
 from tedasr.features.frames import Frames
+from tedasr.features.normalisation import Normalise
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.splitting import split
 from tedasr.gmm.statistics import expectation, group_by_state
@@ -57,14 +58,14 @@ def excerpt(samples: Frames) -> Frames:
 
 
 def best_warp(front_end: nn.Module, gmm: Gmm, samples: Frames) -> float:
-    """Every fourth warp is tried, and then those near the best. Variance normalisation stands in for the Jacobian."""
+    """Every fourth warp is tried, and then those near the best."""
     if len(samples.values) < LEAST_SECONDS * SAMPLE_RATE or not samples.values.any():
         return 1.0
     loud = _loud_frames(samples, len(front_end(samples).values))
 
     @cache
     def likelihood(index: int) -> float:
-        return float(gmm.log_likelihoods(front_end(replace(samples, warp=WARPS[index])).values[loud]).sum())
+        return float(gmm.log_likelihoods(_warped(front_end, samples, WARPS[index])[loud]).sum())
 
     best = max(range(2, len(WARPS), 4), key=likelihood)
     for step in (2, 1):
@@ -78,7 +79,7 @@ def train_vtln(front_end: nn.Module, excerpts: Sequence[Frames]) -> Vtln:
     for gaussians in GAUSSIANS:
 
         def speech(samples: Frames, gmm: Gmm | None = gmm) -> torch.Tensor:
-            frames = front_end(replace(samples, warp=best_warp(front_end, gmm, samples) if gmm else 1.0)).values
+            frames = _warped(front_end, samples, best_warp(front_end, gmm, samples) if gmm else 1.0)
             return frames[_loud_frames(samples, len(frames))]
 
         gmm = _mixture(torch.cat(list(thread_map(speech, excerpts))), gaussians)
@@ -86,6 +87,11 @@ def train_vtln(front_end: nn.Module, excerpts: Sequence[Frames]) -> Vtln:
     vtln = Vtln(front_end, *gmm.means.shape)
     vtln.log_weights, vtln.means, vtln.variances = gmm.log_weights, gmm.means, gmm.variances
     return vtln
+
+
+def _warped(front_end: nn.Module, samples: Frames, warp: float) -> torch.Tensor:
+    """Variance normalisation stands in for the warp's Jacobian."""
+    return Normalise()(front_end(replace(samples, warp=warp))).values
 
 
 def _loud_frames(samples: Frames, frames: int) -> torch.Tensor:

@@ -8,10 +8,11 @@ from tedasr.corpus.types import Recording, Utterance
 SHORTEST, LONGEST = 10.0, 30.0
 STEP = 0.01
 PAUSE_STEPS = 30
+FAINTEST = 2.0**-14  # two steps of 16-bit audio; with their mean removed, such frames would look like average speech
 
 
 def cut_at_pauses(recording: Recording) -> list[Utterance]:
-    """Pieces of SHORTEST to LONGEST seconds that cover the recording, each ending where it is quietest."""
+    """Pieces of SHORTEST to LONGEST seconds, each ending where it is quietest. Only digital silence is left out."""
     pieces, start = [], 0.0
     while start < recording.seconds:
         end = recording.seconds
@@ -19,7 +20,8 @@ def cut_at_pauses(recording: Recording) -> list[Utterance]:
             end = _quietest(Utterance(recording, start + SHORTEST, min(start + LONGEST, end - SHORTEST / 2), ""))
         pieces.append(Utterance(recording, start, end, str(recording.path)))
         start = end
-    return pieces
+    heard = zip(pieces, read_samples(pieces), strict=True)
+    return [piece for piece, samples in heard if len(samples) and np.ptp(samples) > FAINTEST]
 
 
 def _quietest(stretch: Utterance) -> float:

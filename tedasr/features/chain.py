@@ -34,6 +34,7 @@ class FeatureOptions:
     bands: int = 23
     deltas: int = 2
     static_energy: bool = True
+    normalise_variance: bool = True  # as well as the mean
     frame_shift: float = 0.01
     projection: ProjectionKind = ProjectionKind.lda  # monophones are trained without it
     splice: int = 4  # frames on each side, for LDA
@@ -49,7 +50,7 @@ class Append(nn.Sequential):
 
 def front_end(options: FeatureOptions) -> nn.Sequential:
     cepstra = Cepstra(options.kind.value, options.coefficients, options.bands, options.frame_shift)
-    return nn.Sequential(cepstra, Deltas(options.deltas, options.static_energy), Normalise())
+    return nn.Sequential(cepstra, Deltas(options.deltas, options.static_energy), Normalise(options.normalise_variance))
 
 
 def samples_of(talk: list[Utterance]) -> Frames:

@@ -1,6 +1,6 @@
 """The joint-sequence model (Bisani and Ney, 2008): a Kneser-Ney n-gram of graphones, read from a word's end."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,7 +48,7 @@ class G2p:
             return []
         choices = np.array([(ranges[letter].start, ranges[letter].stop) for letter in reversed(letters)])
         sequences, logs = best_sequences(self.ngrams.trie, choices)
-        totals: dict[Pronunciation, float] = Counter()
+        totals: dict[Pronunciation, float] = defaultdict(float)
         for sequence, log in zip(sequences.tolist(), logs.tolist(), strict=True):
             if pronunciation := tuple(phone for graphone in sequence for phone in phones[graphone])[::-1]:
                 totals[pronunciation] += 10**log

@@ -1,6 +1,7 @@
 """Mixture log-likelihoods on a CPU: a matrix product a tile of frames, then a log-sum-exp vectorised along time.
 
-Numba has no vector exp or log, so short polynomials stand in for them; they are good to about 1e-5.
+Numba has no vector exp or log, so short polynomials stand in for them; they are good to about 1e-5. In bfloat16
+the product is over twice as fast, and good to about a quarter, which a search scales down to nothing.
 """
 
 import numpy as np
@@ -16,13 +17,21 @@ LN2 = 0.6931471805599453
 def score_on_cpu(coefficients: torch.Tensor, sizes: np.ndarray, frames: torch.Tensor) -> torch.Tensor:
     """[frames, states] from [gaussians, n] and [frames, n], where state s has the next `sizes[s]` Gaussians."""
     length = len(frames)
+    if coefficients.dtype == torch.bfloat16:
+        frames = torch.cat([frames, frames[:, :1]], dim=1).bfloat16()
     tile = FRAME_STEP << int(np.log2(np.clip(TILE_ELEMENTS / FRAME_STEP / len(coefficients), 1, 4)))
     coefficients, frames = _padded(coefficients, ROW_STEP), _padded(frames, tile)
     scores = np.empty((len(frames), len(sizes)), np.float32)
     for start in range(0, length, tile):
         densities = _product(coefficients, frames[start : start + tile])
-        _log_sum_exp(densities.numpy(), sizes, scores[start : start + tile])
+        _log_sum_exp(densities.float().numpy(), sizes, scores[start : start + tile])
     return torch.from_numpy(scores[:length])
+
+
+def in_bfloat16(coefficients: torch.Tensor) -> torch.Tensor:
+    """The constants are the largest, so what rounding takes from them goes in one more column."""
+    rounded = coefficients.bfloat16()
+    return _padded(torch.cat([rounded, (coefficients[:, :1] - rounded[:, :1]).bfloat16()], dim=1), ROW_STEP)
 
 
 def _padded(matrix: torch.Tensor, step: int) -> torch.Tensor:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from tedasr.gmm.cpu_scoring import score_on_cpu
+from tedasr.gmm.cpu_scoring import in_bfloat16, score_on_cpu
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Gmm:
     means: torch.Tensor  # float64 [gaussians, dim]
     variances: torch.Tensor  # float64 [gaussians, dim]
     first_gaussian: np.ndarray  # int64 [states + 1]
+    rounded: bool = False  # on a CPU, a search of all the states scores them in bfloat16
 
     context = 0
 
@@ -58,6 +59,10 @@ class Gmm:
     def _single_precision_coefficients(self) -> torch.Tensor:
         return self.coefficients().detach().float()
 
+    @cached_property
+    def _rounded_coefficients(self) -> torch.Tensor:
+        return in_bfloat16(self._single_precision_coefficients)
+
     def coefficients_for(self, frames: torch.Tensor) -> torch.Tensor:
         """In the frames' format. They are computed once, unless a gradient is to pass through them."""
         if frames.dtype == torch.float32 and not (torch.is_grad_enabled() and self.means.requires_grad):
@@ -65,6 +70,8 @@ class Gmm:
         return self.coefficients().to(frames.dtype)
 
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
+        if self.rounded and states is None and window.is_cpu:
+            return score_on_cpu(self._rounded_coefficients, self.sizes, powers(window))
         coefficients = self.coefficients_for(window)
         differentiable = coefficients.requires_grad or (torch.is_grad_enabled() and window.requires_grad)
         sizes = self.sizes

@@ -81,7 +81,7 @@ class MpeTraining(LightningModule):
             utterance, alignment, lattice = item
             if alignment[0] == UNALIGNED:
                 return StatePosteriors.certain(alignment), 0.0
-            lattice = lattice.rescored(Scorable(self.gmm, utterance).scores().cpu().numpy())
+            lattice = lattice.rescored(Scorable(self.gmm, utterance))
             return sequence_gradient(
                 options.criterion, lattice, alignment, self.tree, options.acoustic_scale, options.boost
             )

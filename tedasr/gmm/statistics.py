@@ -1,8 +1,7 @@
 """The E-step: sufficient statistics of aligned frames, by two batched products. Autograd passes through it."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,8 +10,6 @@ from tedasr.features.frames import block_size
 from tedasr.gmm.model import Gmm, powers
 from tedasr.search.posteriors import StatePosteriors
 from tedasr.threads import thread_map
-
-Result = TypeVar("Result")
 
 LONGEST_BLOCK = 128
 IMPOSSIBLE = -1e30  # the log-weight of a padding Gaussian
@@ -61,65 +58,37 @@ def group_by_state(posteriors: StatePosteriors, device: torch.device) -> Blocks:
     return Blocks(next(on_device), next(on_device), np.repeat(np.arange(len(rows)), rows))
 
 
-class _Batch(NamedTuple):
-    frames: torch.Tensor  # [blocks, length]
-    powers: torch.Tensor  # [blocks, length, 1 + 2 dim]
-    gaussians: torch.Tensor  # [blocks, slots]; the index past the last pads
-    coefficients: torch.Tensor  # [blocks, slots, 1 + 2 dim]
-    posteriors: torch.Tensor  # [blocks, slots, length], times the frames' weights
-    log_likelihood: torch.Tensor
+def expectation(gmm: Gmm, frames: torch.Tensor, blocks: Blocks, observed: torch.Tensor | None = None) -> Statistics:
+    """Each frame's weight for a state is shared among that state's Gaussians.
 
-
-def expectation(gmm: Gmm, frames: torch.Tensor, blocks: Blocks) -> Statistics:
-    """Each frame's weight for a state is shared among that state's Gaussians."""
-
-    def sums(batch: _Batch) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        return batch.gaussians.flatten(), (batch.posteriors @ batch.powers).flatten(0, 1).double(), batch.log_likelihood
-
-    moments = gmm.means.new_zeros(len(gmm.means) + 1, 1 + 2 * frames.shape[1])
-    log_likelihood = moments.new_zeros(())
-    for gaussians, part, likelihood in _map_batches(sums, gmm, frames, blocks):
-        moments.index_put_((gaussians,), part, accumulate=True)
-        log_likelihood = log_likelihood + likelihood
-    return Statistics(moments[:-1], log_likelihood)
-
-
-def expected_parameters(gmm: Gmm, frames: torch.Tensor, blocks: Blocks) -> tuple[torch.Tensor, torch.Tensor]:
-    """Σₘ γₘ μₘ / σ²ₘ and Σₘ γₘ / σ²ₘ for each frame: all that a transform of the features needs of the model."""
-
-    def sums(batch: _Batch) -> tuple[torch.Tensor, torch.Tensor]:
-        return batch.frames.flatten(), (batch.posteriors.mT @ batch.coefficients[..., 1:]).flatten(0, 1)
-
-    totals = frames.new_zeros(len(frames), 2 * frames.shape[1])
-    for rows, part in _map_batches(sums, gmm, frames, blocks):
-        totals.index_add_(0, rows, part)
-    scaled_means, halved_precisions = totals.chunk(2, dim=1)
-    return scaled_means, -2 * halved_precisions
-
-
-def _map_batches(
-    function: Callable[[_Batch], Result], gmm: Gmm, frames: torch.Tensor, blocks: Blocks
-) -> Iterator[Result]:
+    With `observed`, the sums are of those frames in their place, which retrains a model for them in a single pass.
+    """
     coefficients = gmm.coefficients_for(frames)
     padding = torch.zeros_like(coefficients[:1])
     padding[0, 0] = IMPOSSIBLE
     coefficients = torch.cat([coefficients, padding])
 
-    def work(chosen: np.ndarray) -> Result:
+    def sums(chosen: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         rows, gaussians = (torch.from_numpy(index).to(frames.device) for index in (chosen, _slots(gmm, blocks, chosen)))
-        indices, weights, own = blocks.frames[rows], blocks.weights[rows][:, None], coefficients[gaussians]
+        indices, weights = blocks.frames[rows], blocks.weights[rows][:, None]
         x = powers(frames.index_select(0, indices.flatten())).unflatten(0, indices.shape)
-        densities = own @ x.mT
+        densities = coefficients[gaussians] @ x.mT  # [blocks, slots, length]
         peaks = densities.detach().amax(1, keepdim=True)
         shares = (densities - peaks).clamp(min=-50).exp()  # the clamp avoids slow denormal numbers
         totals = shares.sum(1, keepdim=True)
-        log_likelihood = ((peaks + totals.log()) * weights).sum(dtype=torch.float64)
-        return function(_Batch(indices, x, gaussians, own, shares * (weights / totals), log_likelihood))
+        part = (shares * (weights / totals)) @ (x if observed is None else powers(observed[indices]))
+        likelihood = ((peaks + totals.log()) * weights).sum(dtype=torch.float64)
+        return gaussians.flatten(), part.flatten(0, 1).double(), likelihood
 
     # Blocks whose mixtures are of about one size go together, so that few Gaussians are padding.
     order = np.argsort(gmm.sizes[blocks.states], kind="stable")
     size = 8 * block_size(frames.device) // blocks.frames.shape[1]
-    return thread_map(work, (order[start : start + size] for start in range(0, len(order), size)))
+    moments = gmm.means.new_zeros(len(gmm.means) + 1, 1 + 2 * frames.shape[1])
+    log_likelihood = moments.new_zeros(())
+    for gaussians, part, likelihood in thread_map(sums, (order[at : at + size] for at in range(0, len(order), size))):
+        moments.index_put_((gaussians,), part, accumulate=True)
+        log_likelihood = log_likelihood + likelihood
+    return Statistics(moments[:-1], log_likelihood)
 
 
 def _slots(gmm: Gmm, blocks: Blocks, chosen: np.ndarray) -> np.ndarray:

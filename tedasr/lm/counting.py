@@ -49,15 +49,20 @@ def count_shard(tokens: np.ndarray, word_counts: np.ndarray, shard: range, order
     return levels
 
 
-def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`np.unique` with inverse and counts. Where a key and its index fit in one number, a plain sort is faster."""
+def sort_with_ranks(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted keys, and a stable `argsort`. Where a key and its index fit in one number, a plain sort is faster."""
     bits = len(keys).bit_length()
     if int(keys.max(initial=0)).bit_length() + bits > 63:
-        ranks = keys.argsort()
-        return _runs(keys[ranks], ranks)
-    packed = keys << bits | np.arange(len(keys))
+        ranks = keys.argsort(kind="stable")
+        return keys[ranks], ranks
+    packed = keys.astype(np.int64) << bits | np.arange(len(keys))
     packed.sort()
-    return _runs(packed >> bits, packed & (1 << bits) - 1)
+    return packed >> bits, packed & (1 << bits) - 1
+
+
+def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As `np.unique`, with the inverse and the counts."""
+    return _runs(*sort_with_ranks(keys))
 
 
 @njit(nogil=True, cache=True)

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from tedasr.lm.counting import Counts, count_shard, plan_shards
+from tedasr.lm.counting import Counts, count_shard, plan_shards, sort_with_ranks
 from tedasr.lm.ngrams import NEVER, START_ID, NgramModel, find
 from tedasr.lm.text import Text
 from tedasr.threads import thread_map
@@ -53,7 +54,7 @@ def train_kneser_ney(
             save_file({f"{n} {k}": v for n, level in enumerate(levels) for k, v in level._asdict().items()}, path)
             return _summarise(levels, len(vocabulary))
 
-        summary = _Summary(*map(sum, zip(*thread_map(count, shards), strict=True)))
+        summary = reduce(_added, thread_map(count, shards))
         model = _unigrams(vocabulary, summary.preceded)
         cutoff, unigrams = _cutoff(summary.raw, max_ngrams, len(vocabulary)), 10.0 ** model.trie.log_probabilities[1:]
 
@@ -66,6 +67,10 @@ def train_kneser_ney(
     while orders:
         model = _extended(model, orders.pop(0))
     return model.normalise()
+
+
+def _added(one: _Summary, other: _Summary) -> _Summary:
+    return _Summary(*map(np.add, one, other))
 
 
 def _extended(model: NgramModel, parts: tuple[_Ngrams, ...]) -> NgramModel:
@@ -92,7 +97,9 @@ def _estimate(levels: list[Counts], summary: _Summary, lower: np.ndarray, cutoff
         own = kept * (counts - _discounts(spectrum)[counts.clip(max=3)]) / totals
         lower = own + (1 - np.bincount(level.histories, own))[level.histories] * lower[level.suffixes]
         rows = np.column_stack([level.first_words, rows.take(level.suffixes, axis=0)])
-        yield _Ngrams(rows.compress(kept, axis=0), np.log10(lower[kept]).astype(np.float32))
+        chosen = sort_with_ranks(level.histories)[1]  # the trie is built faster from whole families
+        chosen = chosen[kept[chosen]]
+        yield _Ngrams(rows.take(chosen, axis=0), np.log10(lower[chosen]).astype(np.float32))
 
 
 def _adjusted_counts(levels: list[Counts]) -> Iterator[np.ndarray]:

@@ -75,9 +75,13 @@ class NgramModel:
 
     def extended(self, parents: np.ndarray, words: np.ndarray, log_probabilities: np.ndarray) -> "NgramModel":
         """With one more order, whose n-grams may come in any sequence. Their back-off weights are 1."""
-        trie, old = self.trie, len(self.trie.words)
-        columns = (trie.words, trie.log_probabilities, trie.log_backoffs, trie.suffixes, trie.first_child)
-        grown = Trie(*(_padded(column, len(words)) for column in columns), np.r_[trie.first_of_order, old + len(words)])
+        *columns, first_of_order = self.trie
+        grown = Trie._make(
+            [
+                *(_padded(column, len(words)) for column in columns),
+                np.r_[first_of_order, first_of_order[-1] + len(words)],
+            ]
+        )
         _place(grown, parents, words, log_probabilities)
         return replace(self, trie=grown)
 

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tedasr.lm.ngrams import END, END_ID, SPECIAL_WORDS, START, START_ID, UNKNOWN_ID
+from tedasr.lm.ngrams import END_ID, SPECIAL_WORDS, START_ID, UNKNOWN_ID
+from tedasr.lm.splitting import split_words
 from tedasr.text.words import EVENTS
+from tedasr.threads import thread_map
 
 PIECE = 1 << 22  # tokens that are worked on at once
 TOKENS, WORDS = "tokens.int32", "words.json"
@@ -23,14 +25,14 @@ class Text:
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Text":
         ids = _Ids()
-        tokens = ids.encode("\n".join(map(" ".join, sentences)))
+        (tokens,) = ids.encode(["\n".join(map(" ".join, sentences))])
         return cls(ids.words, tokens)
 
     @classmethod
     def encode(cls, blocks: Iterable[str], folder: Path) -> "Text":
         """Write blocks of spoken sentences, one on each line, into a folder."""
         ids = _Ids()
-        return cls.write(ids.words, map(ids.encode, blocks), folder)
+        return cls.write(ids.words, ids.encode(blocks), folder)
 
     @classmethod
     def write(cls, words: list[str], pieces: Iterable[np.ndarray], folder: Path) -> "Text":
@@ -99,9 +101,9 @@ class _Ids(dict[str, int]):
         self.words.append(word)
         return self[word]
 
-    def encode(self, block: str) -> np.ndarray:
-        words = f"{START} {block} {END}".replace("\n", f" {END} {START} ").split()
-        tokens = np.fromiter(map(self.__getitem__, words), np.int32, len(words))
-        tokens = tokens[tokens != _DROPPED]
-        empty = np.flatnonzero((tokens[:-1] == START_ID) & (tokens[1:] == END_ID))
-        return np.delete(tokens, np.r_[empty, empty + 1])
+    def encode(self, blocks: Iterable[str]) -> Iterator[np.ndarray]:
+        for spellings, tokens in thread_map(split_words, blocks):
+            ids = np.array([START_ID, END_ID, *map(self.__getitem__, spellings)], np.int32)[tokens]
+            ids = ids[ids != _DROPPED]
+            empty = np.flatnonzero((ids[:-1] == START_ID) & (ids[1:] == END_ID))
+            yield np.delete(ids, np.r_[empty, empty + 1])

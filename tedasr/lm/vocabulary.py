@@ -1,18 +1,21 @@
 """Choosing the words that a system can recognise."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 
 from tedasr.lm.ngrams import SPECIAL_WORDS
 from tedasr.lm.text import Text
+from tedasr.text.normalisation import spoken_words
 from tedasr.text.words import respelt
 
 LARGE_TEXT = 1_000_000  # words; in a text this large, an unknown word that comes once is likely to be a slip
 
 
 def respelt_text(text: Text, known: Container[str]) -> Text:
-    return replace(text, words=[respelt(word, known) for word in text.words])
+    """Text that came in spoken form may still have `mr` where transcripts get `mister`."""
+    said = (each[0] if len(each := spoken_words(word)) == 1 else word for word in text.words[len(SPECIAL_WORDS) :])
+    return replace(text, words=[*SPECIAL_WORDS, *(respelt(word, known) for word in said)])
 
 
 def total_counts(texts: Iterable[Text]) -> Counter[str]:
@@ -27,14 +30,19 @@ def total_counts(texts: Iterable[Text]) -> Counter[str]:
 def choose_vocabulary(
     texts: Iterable[Text], known: Container[str], can_pronounce: Callable[[str], bool], new_words: int
 ) -> list[str]:
-    """The known words that the texts use and their commonest `new_words` others, the commonest of all first."""
-    totals, others = Counter[str](), Counter[str]()
+    """The known words that the texts use and `new_words` others, the commonest first.
+
+    The others are ranked by their share of each text, so that a large text does not crowd out a small one's terms.
+    """
+    totals, others = Counter[str](), defaultdict[str, float](float)
     for text in texts:
         counts = total_counts([text])
-        least = 2 if counts.total() > LARGE_TEXT else 1
-        others.update({w: n for w, n in counts.items() if n >= least and w not in known and can_pronounce(w)})
+        size = counts.total()
+        for word, count in counts.items():
+            if word not in known and (count > 1 or size < LARGE_TEXT) and can_pronounce(word):
+                others[word] += count / size
         totals += counts
-    new = {word for word, _ in others.most_common(new_words)}
+    new = set(sorted(others, key=others.__getitem__, reverse=True)[:new_words])
     return [*SPECIAL_WORDS, *(word for word, _ in totals.most_common() if word in known or word in new)]
 
 

@@ -36,6 +36,7 @@ class Adapter:
     tree: Tree
     options: AdaptationOptions
     first_pass: Gmm | None
+    second_pass: Gmm | None
     canonical: Gmm | None
     further_features: nn.Module | None
     genders: list[Gmm]
@@ -60,8 +61,8 @@ class Adapter:
             posteriors = thread_map(lambda lattice: state_posteriors(lattice, options.acoustic_scale), lattices)
             packed = [StatePosteriors.pack(list(islice(posteriors, len(talk))), talk.offsets) for talk in talks]
             heard = [Talk.of_speech(talk.values, states, self.tree) for talk, states in zip(talks, packed, strict=True)]
-            if self.canonical:
-                gmm, heard = self.canonical, cmllr.adapt_talks(self.canonical, heard)
+            if self.canonical and self.second_pass:
+                gmm, heard = self.second_pass, cmllr.adapt_talks(self.canonical, heard)
                 talks = [talk.with_values(adapted.frames) for talk, adapted in zip(talks, heard, strict=True)]
         return talks, heard
 

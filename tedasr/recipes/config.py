@@ -77,8 +77,9 @@ class GmmConfig:
     states: int | None = None  # by default it follows the hours of speech
     frames_per_state: int = 100  # the fewest that a split of the tree may leave
     triphones: EmSchedule = field(default_factory=lambda: EmSchedule(30, [4, 14]))
-    sat_rounds: int = 3  # each estimates the talks' transforms, and then runs this schedule
-    sat: EmSchedule = field(default_factory=lambda: EmSchedule(8, [2]))
+    sat_rounds: int = 3  # of estimating the talks' transforms and their target, before the last tree and after it
+    sat_states: int | None = None  # by default `states`, if that is set
+    sat: EmSchedule = field(default_factory=lambda: EmSchedule(28, [8, 18]))
     mpe: MpeOptions = field(default_factory=MpeOptions)
     map_tau: float = 20.0  # for another domain's model, and for each gender's
 
@@ -148,6 +149,8 @@ class TrainConfig:
         if str(self.data.dev).startswith(SHIPPED) and not str(self.data.train).startswith(SHIPPED):
             raise InputError("data.train is yours, but the other data would be the demo's. Add data=custom.")
         check_one_source(self.lm.arpa, self.lm.text or self.lm.out_of_domain)
+        if self.lm.export and (self.lm.arpa or not self.passes.ngram):
+            raise InputError("lm.export writes the rescoring model, which lm.arpa and passes.ngram=false leave out.")
         for name in ("lm", "search", "logger"):
             _check_numbers(f"{name}.", getattr(self, name))
         models = {}

@@ -7,21 +7,20 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tedasr.corpus.types import Utterance, by_speaker
+from tedasr.gmm.model import Gmm
 from tedasr.graphs.usage import Usage
-from tedasr.hmm.model import Hmm
 from tedasr.lm.storage import load_ngrams
 from tedasr.recipes.cache import Artifact, File, Files, paths_of
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.evaluation import Scorecard, first_pass_wer, reference
 from tedasr.recipes.graph_stages import compile_lm
 from tedasr.recipes.progress import track
-from tedasr.recipes.run import FIGURES, Run, stage
+from tedasr.recipes.run import FIGURES, Run, Snapshot, stage
 from tedasr.recipes.sources import Speech
 from tedasr.recipes.system import Decoded, Settings, System
 from tedasr.rescoring.passes import Lattices, Passes
 from tedasr.rescoring.tuning import Dev, PassSwitches, Step, errors_of
 from tedasr.scoring.wer import Errors
-from tedasr.search.acoustic import AcousticModel
 from tedasr.search.graph import Graph
 from tedasr.search.selection import EngineName, choose_engine
 from tedasr.transcripts.transcript import Segment, TimedWord
@@ -111,10 +110,13 @@ class DevProbe:
         self.utterances = [u for talk in by_speaker(dev.utterances) for u in talk[: math.ceil(share * len(talk))]]
         self._compiled: tuple[bytes, Graph, list[str]] | None = None
 
-    def __call__(self, files: Files, hmm: Hmm, model: AcousticModel) -> float:
+    def __call__(self, snapshot: Snapshot) -> float:
+        files, hmm, model = snapshot
         shape = b"".join(array.tobytes() for array in hmm.tree)
         if self._compiled is None or self._compiled[0] != shape:
             self._compiled = (shape, *compile_lm(load_ngrams(self.lm.path), self.dictionary, hmm, Usage()))
         _, graph, words = self._compiled
         system = System.around(model, hmm.tree, graph, words, paths_of(files), self.settings, self.run.device)
+        if system.adapter.canonical and not system.adapter.first_pass and isinstance(model, Gmm):  # within SAT
+            system = replace(system, adapter=replace(system.adapter, first_pass=model, second_pass=model))
         return first_pass_wer(system, _decode(self.run, system, self.utterances, self.engine))

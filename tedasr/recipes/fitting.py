@@ -10,10 +10,7 @@ import torch
 from lightning import Callback, LightningModule, Trainer
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
-from tedasr.hmm.model import Hmm
-from tedasr.recipes.cache import Files
-from tedasr.recipes.run import Run
-from tedasr.search.acoustic import AcousticModel
+from tedasr.recipes.run import Run, Snapshot
 
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
 PRECISIONS: dict[torch.dtype, Precision] = {
@@ -23,8 +20,6 @@ PRECISIONS: dict[torch.dtype, Precision] = {
 }
 POINTS_IN_ONE_EPOCH = 20
 
-Snapshot = Callable[[], tuple[Files, Hmm, AcousticModel]]  # what makes the features, and the models as they are now
-
 
 def fit(
     run: Run,
@@ -33,7 +28,7 @@ def fit(
     batches: Iterable[Any] | None = None,
     held_out: Iterable[Any] | None = None,
     precision: Precision = "32-true",
-    snapshot: Snapshot | None = None,
+    snapshot: Callable[[], Snapshot] | None = None,
     label: str = "",
 ) -> None:
     """With a `snapshot`, and a logger that asks for it, the learning curve has the dev WER too."""
@@ -58,7 +53,9 @@ def fit(
 class _Reporter(Callback):
     """A point of the curve for each epoch, or several when there is only one."""
 
-    def __init__(self, run: Run, advance: Callable[[float], None], snapshot: Snapshot | None, label: str) -> None:
+    def __init__(
+        self, run: Run, advance: Callable[[float], None], snapshot: Callable[[], Snapshot] | None, label: str
+    ) -> None:
         self.run, self.advance, self.snapshot, self.label = run, advance, snapshot, label
 
     def on_train_batch_end(
@@ -85,5 +82,5 @@ class _Reporter(Callback):
             every = math.ceil((trainer.max_epochs or 1) / self.run.tracker.config.wer_points)
             if last or step % every == 0:
                 with self.run.timed(f"{self.run.stage_name}_curve", "evaluate"):
-                    point["dev_wer"] = self.run.dev_wer(*self.snapshot())
+                    point["dev_wer"] = self.run.dev_wer(self.snapshot())
         self.run.tracker.log_point(self.run.stage_name, {"step": step, **point})

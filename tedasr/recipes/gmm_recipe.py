@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from tedasr.corpus.types import by_speaker
 from tedasr.features.chain import ProjectionKind
 from tedasr.gmm.training import EmSchedule
-from tedasr.recipes.adaptation_stages import gender_dependent, map_adapted, speaker_adapted_frames
+from tedasr.recipes.adaptation_stages import first_pass_model, gender_dependent, map_adapted, speaker_adapted_frames
 from tedasr.recipes.alignment_stages import PROJECTION, Aligned, AlignmentSetup, align, projection, tree, usage
 from tedasr.recipes.cache import Artifact, Files
 from tedasr.recipes.config import Domain, ModelConfig
@@ -34,6 +34,7 @@ from tedasr.recipes.system_files import (
     GMM,
     HMM,
     LM,
+    SECOND_PASS,
     USAGE,
 )
 
@@ -42,7 +43,7 @@ from tedasr.recipes.system_files import (
 class Trained:
     data: TrainingSet  # the frames that `model` scores
     model: Artifact  # by maximum likelihood, with its last alignment
-    independent: Artifact  # the same, unless SAT followed it
+    independent: Artifact  # the same, or with SAT its twin for frames that are not adapted
     language: Files  # the graph, with the HMMs and the lexicon that it was built from
 
     @property
@@ -79,27 +80,33 @@ class GmmRecipe:
         return files
 
     def maximum_likelihood(self, speech: Speech) -> Trained:
-        """One tree serves from the first triphones on, so every pass and every later model share one graph."""
-        run, gmm, dictionary = self.run, self.config.gmm, self.setup.dictionary
-        data = self._base_features(speech)
+        """The last tree serves every pass and every later model, so that they share one graph."""
+        run = self.run
+        data, model = self._triphones(speech)
+        independent = model
+        if self.config.sat:
+            data, model, independent = self._speaker_adaptive(data, model)
+        probabilities = self.config.pronunciation_probabilities
+        used = usage(run, "usage", Aligned(data, model), self.setup.dictionary, probabilities) / USAGE
+        graph = graph_files(run, self.language.files[LM], self.language.dictionary, model / HMM, used)
+        return Trained(data, model, independent, {HMM: model / HMM, USAGE: used, **graph})
+
+    def _triphones(self, speech: Speech) -> tuple[TrainingSet, Artifact]:
+        run, gmm, data = self.run, self.config.gmm, self._base_features(speech)
         schedule = _sized(gmm.monophones, "monophone_gaussians", speech)
         model = monophones(run, "monophones", data, self.setup, gmm.topology, gmm.monophone_utterances, schedule)
         aligned = Aligned(data, align(run, "monophone_alignment", data, self.setup, model))
         states = gmm.states or size_for("states", speech.hours)
-        aligned = Aligned(data, tree(run, "tree", aligned, states, gmm.frames_per_state))
+        aligned = self._with_new_tree("tree", aligned, states)
         if self.config.features.projection != ProjectionKind.none:
             learnt = projection(run, "projection", aligned, self.config.features)
             frames = frames_from_frames(run, "projected_features", data.frames, learnt / PROJECTION)
             data = TrainingSet(speech, frames, {FEATURES: learnt / FEATURES})
-            aligned = Aligned(
-                data, tree(run, "projected_tree", replace(aligned, data=data), states, gmm.frames_per_state)
-            )
-        model = mixtures(run, "triphones", aligned, None, self.setup, _sized(gmm.triphones, "gaussians", speech))
+            aligned = self._with_new_tree("projected_tree", replace(aligned, data=data), states)
+        return data, mixtures(run, "triphones", aligned, None, self.setup, _sized(gmm.triphones, "gaussians", speech))
 
-        used = usage(run, "usage", Aligned(data, model), dictionary, self.config.pronunciation_probabilities) / USAGE
-        graph = graph_files(run, self.language.files[LM], self.language.dictionary, model / HMM, used)
-        trained = Trained(data, model, model, {HMM: model / HMM, USAGE: used, **graph})
-        return self._speaker_adaptive(trained) if self.config.sat else trained
+    def _with_new_tree(self, name: str, aligned: Aligned, states: int) -> Aligned:
+        return Aligned(aligned.data, tree(self.run, name, aligned, states, self.config.gmm.frames_per_state))
 
     def _base_features(self, speech: Speech) -> TrainingSet:
         steps = plain_front_end(self.run, "front_end", self.config.features) / FEATURES
@@ -107,19 +114,26 @@ class GmmRecipe:
             steps = warping_front_end(self.run, "vtln", steps, speech.audio) / FEATURES
         return TrainingSet(speech, frames_from_audio(self.run, "features", speech.audio, steps), {FEATURES: steps})
 
-    def _speaker_adaptive(self, independent: Trained) -> Trained:
-        """Each talk's transform and the model that they all share are refined in turn."""
-        gmm, raw, trained = self.config.gmm, independent.data, independent
-        for number in range(1, gmm.sat_rounds + 1):
-            target = trained.model / GMM
-            frames = speaker_adapted_frames(self.run, f"cmllr_{number}", Aligned(trained.data, trained.model), target)
-            data = TrainingSet(
-                raw.speech, frames, {**raw.files, FIRST_PASS: independent.model / GMM, CANONICAL: target}
-            )
-            schedule = _sized(gmm.sat, "sat_gaussians", raw.speech)
-            model = mixtures(self.run, f"sat_{number}", Aligned(data, trained.model), target, self.setup, schedule)
-            trained = replace(trained, data=data, model=model)
-        return trained
+    def _speaker_adaptive(self, raw: TrainingSet, model: Artifact) -> tuple[TrainingSet, Artifact, Artifact]:
+        """The adapted frames, their model, and its twin for the first pass.
+
+        The tree is grown again once the frames are adapted: its splits then follow contexts, and not speakers.
+        """
+        run, gmm, speech = self.run, self.config.gmm, raw.speech
+        frames = speaker_adapted_frames(run, "cmllr", Aligned(raw, model), None, gmm.sat_rounds)
+        states = gmm.sat_states or gmm.states or size_for("sat_states", speech.hours)
+        aligned = self._with_new_tree("sat_tree", Aligned(replace(raw, frames=frames), model), states)
+        frames = speaker_adapted_frames(run, "sat_cmllr", aligned, None, gmm.sat_rounds)
+        data = TrainingSet(speech, frames, {**raw.files, CANONICAL: frames / CANONICAL})
+        model = mixtures(
+            run, "sat", replace(aligned, data=data), None, self.setup, _sized(gmm.sat, "sat_gaussians", speech)
+        )
+        independent = first_pass_model(run, "first_pass", Aligned(data, model), raw)
+        return (
+            replace(data, files={**data.files, FIRST_PASS: independent / GMM, SECOND_PASS: model / GMM}),
+            model,
+            independent,
+        )
 
     def realigned(self, trained: Trained) -> Aligned:
         return Aligned(trained.data, align(self.run, "alignment", trained.data, self.setup, trained.model))
@@ -130,7 +144,7 @@ class GmmRecipe:
         data = TrainingSet(speech, frames_from_audio(run, "features", speech.audio, files[FEATURES]), files)
         if CANONICAL in files:
             aligned = Aligned(data, align(run, "first_alignment", data, self.setup, trained.independent))
-            data = replace(data, frames=speaker_adapted_frames(run, "cmllr", aligned, files[CANONICAL]))
+            data = replace(data, frames=speaker_adapted_frames(run, "cmllr", aligned, files[CANONICAL], 1))
         return self.realigned(replace(trained, data=data))
 
     def _discriminative(self, aligned: Aligned, files: Files) -> Artifact:

@@ -16,7 +16,7 @@ from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup, save_alignm
 from tedasr.recipes.cache import File
 from tedasr.recipes.feature_stages import TrainingSet
 from tedasr.recipes.fitting import fit
-from tedasr.recipes.run import Run, stage
+from tedasr.recipes.run import Run, Snapshot, stage
 from tedasr.recipes.system_files import GMM, HMM, load_gmm, save_gmm, save_hmm
 
 FLAT_START_FRAMES = 100_000
@@ -68,6 +68,11 @@ def _train(
     shards, alignments = zip(*aligned, strict=True)
     gmm = gmm or Gmm.flat(hmm.tree.num_states, shards[0].frames.values[:FLAT_START_FRAMES])
     module = EmTraining(hmm, gmm, shards, alignments, aligner, schedule)
-    fit(run, module, schedule.iterations, snapshot=lambda: (data.files, module.hmm, module.gmm))
+    fit(
+        run,
+        module,
+        schedule.iterations,
+        snapshot=lambda: Snapshot(data.files, module.hmm, module.gmm),
+    )
     save_gmm(module.gmm, folder / GMM)
     return module

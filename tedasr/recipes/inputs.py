@@ -73,7 +73,7 @@ def _checked(key: str, speech: Speech, dictionary: Dictionary) -> Speech:
     words = [word for sentence in speech.sentences for word in without_marks(sentence)]
     unknown = [word for word in words if word not in dictionary.lexicon.entries]
     if 2 * len(unknown) >= len(words):
-        problem = f"{dictionary.file.path} lacks {len(unknown)} of its {len(words)} words"
+        problem = f"{dictionary.path} lacks {len(unknown)} of its {len(words)} words"
         raise InputError(f"{key}: {problem}. Set data.lexicon to a lexicon of its language.")
     summary = f"{speech.hours:.2f} h, {len(speech.utterances)} utterances"
     log.info("%s: %s; %d words are not in the lexicon", key, summary, len(unknown))

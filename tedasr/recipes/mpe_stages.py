@@ -22,7 +22,7 @@ from tedasr.recipes.graph_stages import compile_lm, load_usage
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.system import Decoded
-from tedasr.recipes.system_files import GMM, load_gmm, save_gmm
+from tedasr.recipes.system_files import GMM, load_gmm, load_gmm_for_search, save_gmm
 from tedasr.search.acoustic import Scorable
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.lattice import Lattice
@@ -37,7 +37,7 @@ def weak_lattices(
     run: Run, folder: Path, aligned: Aligned, model: File, usage: File, setup: AlignmentSetup, options: DecodeOptions
 ) -> None:
     """A unigram of the transcripts leaves the acoustic model many confusions to learn from."""
-    speech, gmm = aligned.data.speech, load_gmm(model.path, run.device)
+    speech, gmm = aligned.data.speech, load_gmm_for_search(model.path, run.device)
     text = Text.of(speech.sentences)
     unigram = train_kneser_ney(text, text.words, 1)
     graph, _ = compile_lm(unigram, setup.dictionary, aligned.hmm(), load_usage(usage))
@@ -72,7 +72,7 @@ def minimum_phone_error(
 
     def judge(gmm: Gmm) -> float:
         def rescored(each: Decoded) -> Decoded:
-            return each._replace(lattice=each.lattice.rescored(Scorable(gmm, each.frames).scores().cpu().numpy()))
+            return each._replace(lattice=each.lattice.rescored(Scorable(gmm, each.frames)))
 
         return first_pass_wer(system, thread_map(rescored, kept))
 

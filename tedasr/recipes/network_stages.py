@@ -12,7 +12,7 @@ from tedasr.recipes.alignment_stages import Aligned
 from tedasr.recipes.cache import File
 from tedasr.recipes.fitting import Precision, fit
 from tedasr.recipes.module_files import save_module
-from tedasr.recipes.run import Run, stage
+from tedasr.recipes.run import Run, Snapshot, stage
 from tedasr.search.transitions import tied_states
 
 HELD_OUT_BATCH = 2048
@@ -53,7 +53,7 @@ def cross_entropy(
         Batches(training, network.context, options.batch_size, run.device),
         Batches(held_out, network.context, HELD_OUT_BATCH, run.device),
         precision,
-        snapshot=lambda: (targets.data.files, hmm, network.for_inference(run.device)),
+        snapshot=lambda: Snapshot(targets.data.files, hmm, network.for_inference(run.device)),
     )
     save_module(network, folder / system_files.NETWORK)
 

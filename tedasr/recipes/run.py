@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, Literal, ParamSpec
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec
 
 import torch
 from platformdirs import user_cache_path
@@ -23,9 +23,18 @@ from tedasr.search.acoustic import AcousticModel
 log = logging.getLogger(__name__)
 
 FIGURES = "figures.json"  # what a stage measured
+WORTH_COLLECTING = 5  # seconds; a shorter stage leaves little garbage
 
 Inputs = ParamSpec("Inputs")
 Kind = Literal["train", "lm", "graph", "evaluate"]
+
+
+class Snapshot(NamedTuple):
+    """Models as they are in the middle of training."""
+
+    files: Files  # what makes the features
+    hmm: Hmm
+    model: AcousticModel
 
 
 @dataclass
@@ -45,7 +54,7 @@ class Run:
     device: torch.device
     progress: Progress
     tracker: Tracker
-    dev_wer: Callable[[Files, Hmm, AcousticModel], float] | None = None  # for learning curves
+    dev_wer: Callable[[Snapshot], float] | None = None  # for learning curves
     records: list[StageRecord] = field(default_factory=list)
     _open: list[StageRecord] = field(default_factory=list)
     _prefix: str = ""
@@ -65,8 +74,10 @@ class Run:
 
         def fill(folder: Path) -> None:
             torch.manual_seed(0)
+            start = time.perf_counter()
             build(folder)
-            gc.collect()  # a trainer and its module refer to each other, and hold whole shards
+            if time.perf_counter() - start > WORTH_COLLECTING:
+                gc.collect()  # a trainer and its module refer to each other, and hold whole shards
             self.tracker.save_curve(self.stage_name, folder)
 
         with self.timed(self._prefix + name, kind) as record:

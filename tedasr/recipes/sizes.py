@@ -8,15 +8,18 @@ HOURS = (0.02, 0.4, 5.3, 143.0)
 SIZES = {
     "monophone_gaussians": (200, 600, 1000, 1000),
     "states": (130, 400, 1400, 10_000),
+    "sat_states": (130, 450, 2000, 10_000),
     "gaussians": (300, 2000, 9000, 190_000),
-    "sat_gaussians": (300, 2500, 13_000, 190_000),
+    "sat_gaussians": (300, 2500, 15_000, 190_000),
     "layers": (2, 3, 4, 6),
     "width": (128, 256, 768, 2048),
     "batch_size": (128, 256, 1024, 1024),
 }
 STEPS = {"width": 64, "batch_size": 64}  # matrix products are fastest at multiples of these
 
-Size = Literal["monophone_gaussians", "states", "gaussians", "sat_gaussians", "layers", "width", "batch_size"]
+Size = Literal[
+    "monophone_gaussians", "states", "sat_states", "gaussians", "sat_gaussians", "layers", "width", "batch_size"
+]
 
 
 def size_for(name: Size, hours: float) -> int:

@@ -22,7 +22,7 @@ from tedasr.lm.storage import load_ngrams
 from tedasr.recipes import system_files as names
 from tedasr.recipes.adapter import AdaptationOptions, Adapter
 from tedasr.recipes.module_files import load_for_inference
-from tedasr.recipes.system_files import load_gmm, load_hmm, load_network, load_rnn, load_words
+from tedasr.recipes.system_files import load_gmm_for_search, load_hmm, load_network, load_rnn, load_words
 from tedasr.rescoring.ngram import NgramScorer
 from tedasr.rescoring.passes import Lattices, Passes, Rescorer, judged_words
 from tedasr.rescoring.recurrent import RnnScorer
@@ -74,7 +74,7 @@ class System:
         if names.NETWORK in files:
             model: AcousticModel = load_network(files[names.NETWORK]).for_inference(device)
         else:
-            model = load_gmm(files[names.GMM], device)
+            model = load_gmm_for_search(files[names.GMM], device)
         tree, graph = load_hmm(files[names.HMM]).tree, load_graph(files[names.GRAPH])
         return cls.around(model, tree, graph, load_words(files[names.WORDS]), files, settings, device)
 
@@ -90,14 +90,16 @@ class System:
         device: torch.device,
     ) -> "System":
         """A model that is in memory, with its features and adaptation from files."""
-        gmms = {name: load_gmm(files[name], device) for name in (names.FIRST_PASS, names.CANONICAL) if name in files}
+        wanted = (names.FIRST_PASS, names.SECOND_PASS, names.CANONICAL)
+        gmms = {name: load_gmm_for_search(files[name], device) for name in wanted if name in files}
         adapter = Adapter(
             tree,
             settings.adaptation,
             gmms.get(names.FIRST_PASS),
+            gmms.get(names.SECOND_PASS),
             gmms.get(names.CANONICAL),
             load_for_inference(files[names.ADAPTED_FEATURES], device) if names.ADAPTED_FEATURES in files else None,
-            [load_gmm(files[name], device) for name in names.GENDER_GMMS if name in files],
+            [load_gmm_for_search(files[name], device) for name in names.GENDER_GMMS if name in files],
             grow_regression_tree(model) if settings.mllr and isinstance(model, Gmm) else None,
         )
         features, rescorer = (

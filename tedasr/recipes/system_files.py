@@ -1,5 +1,6 @@
 """The files of a saved system. Stages write theirs in the same formats, so that saving a system is copying."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -18,7 +19,8 @@ from tedasr.recipes.module_files import load_module
 MANIFEST = "system.json"
 FEATURES = "features.safetensors"  # the chain from samples to frames
 FIRST_PASS = "first_pass.safetensors"  # a GMM of unadapted frames, in a system that adapts
-CANONICAL = "canonical.safetensors"  # the GMM that CMLLR fits a talk's frames to
+SECOND_PASS = "second_pass.safetensors"  # a GMM of adapted frames, for the cheap passes that refine CMLLR
+CANONICAL = "canonical.safetensors"  # the target that CMLLR fits a talk's frames to
 ADAPTED_FEATURES = "adapted_features.safetensors"  # the rest of the chain, after CMLLR
 GMM, NETWORK = "gmm.safetensors", "network.safetensors"  # the acoustic model is one of these
 GENDER_GMMS = tuple(f"gmm_{gender}.safetensors" for gender in GENDERS)
@@ -44,8 +46,12 @@ def save_gmm(gmm: Gmm, path: Path) -> None:
 
 def load_gmm(path: Path, device: torch.device) -> Gmm:
     tensors = torch_file.load_file(path)
-    first_gaussian = tensors.pop("first_gaussian").numpy()
-    return Gmm(**tensors, first_gaussian=first_gaussian).to(device)
+    parameters = (tensors["log_weights"], tensors["means"], tensors["variances"])
+    return Gmm(*parameters, tensors["first_gaussian"].numpy()).to(device)
+
+
+def load_gmm_for_search(path: Path, device: torch.device) -> Gmm:
+    return replace(load_gmm(path, device), rounded=fastest_dtype(device) == torch.bfloat16)
 
 
 def load_network(path: Path) -> Network:

@@ -1,7 +1,7 @@
 """The passes after the first, in their order: a larger n-gram, the recurrent model, and least Bayes risk."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -32,7 +32,7 @@ class Passes:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Passes":
-        return cls(**fields | {"weights": Weights(**fields["weights"])})
+        return replace(cls(**fields), weights=Weights(**fields["weights"]))
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,10 @@ def tune_voting(dev: Sequence[tuple[list[Slot], Sequence[str]]]) -> Voting:
 
 def _apartness(word: TimedWord, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """0 for the same span, 1 for spans that only touch, and up to 3 beyond."""
-    shared, whole = np.minimum(ends, word.end) - np.maximum(starts, word.start), np.maximum(ends, word.end) - np.minimum(starts, word.start)
+    shared, whole = (
+        np.minimum(ends, word.end) - np.maximum(starts, word.start),
+        np.maximum(ends, word.end) - np.minimum(starts, word.start),
+    )
     return 1 - shared / whole.clip(min=0.01) * np.where(shared > 0, 1, 2)
 
 

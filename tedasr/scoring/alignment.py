@@ -63,7 +63,7 @@ def _trace(row: _Row, hypothesis: Sequence[str]) -> list[Pair]:
             assert row.choices is not None
             row = row.before[row.choices[length]]
             continue
-        said, heard = row.word.text, hypothesis[length - 1] if length else None
+        (said, optional), heard = row.word, hypothesis[length - 1] if length else None
         if (
             length
             and (row.before[0].costs[length - 1] + SUBSTITUTION * (said != heard) - GAP) % 256 == row.costs[length]
@@ -74,6 +74,6 @@ def _trace(row: _Row, hypothesis: Sequence[str]) -> list[Pair]:
             pairs.append((None, heard))
             length -= 1
         else:
-            pairs.append(("", "") if row.word.optional else (said, None))
+            pairs.append(("", "") if optional else (said, None))
             row = row.before[0]
     return [*((None, word) for word in hypothesis[:length]), *reversed(pairs)]

@@ -10,10 +10,11 @@ from pathlib import Path
 from tedasr.errors import InputError
 from tedasr.text.files import read_lines
 from tedasr.text.stm import CHANNELS, numbered_lines, read_stm_lines
-from tedasr.text.words import CLITICS, fold
+from tedasr.text.words import fold
 
-REFERENCE_KINDS = (".stm", ".trans.txt", ".trn", ".txt", ".ctm")  # in a folder, the first that it has
+REFERENCE_KINDS = ((".stm", ".trans.txt"), ".trn", ".txt", ".ctm")  # in a folder, the first that it has
 HYPOTHESIS_KINDS = (".ctm", ".trn", ".txt", ".stm")
+_UTTERANCE_NAME = re.compile(r"\d[-_]\w|[a-zA-Z][-_]?\d|^0\d")
 _TRN = re.compile(r"(.*)\((\S+)\)\s*")
 
 
@@ -36,23 +37,29 @@ class Source:
 
     path: Path
     pieces: dict[tuple[str, int], list[Piece]] = field(default_factory=lambda: defaultdict(list))
+    namesakes: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the recordings in each file
 
 
-def read_source(path: Path, kinds: tuple[str, ...]) -> Source:
+def read_source(path: Path, kinds: tuple[str | tuple[str, ...], ...]) -> Source:
     files = [path]
     if path.is_dir():
         visible = sorted(file for file in path.rglob("*") if not file.name.startswith("."))
         files = next((some for kind in kinds if (some := [f for f in visible if f.name.lower().endswith(kind)])), [])
         if not files:
-            raise InputError(f"{path} holds no {', '.join(kinds)} file. Check the path.")
+            raise InputError(f"{path} holds no STM, CTM, TRN or text file. Check the path.")
     source, owners = Source(path), dict[tuple[str, int], Path]()
     for file in files:
         for name, channel, piece in _pieces(file):
-            key = ("_".join(fold(name).split()), CHANNELS.get(channel.lower(), 0))
+            key = (_key(name), CHANNELS.get(channel.lower(), 0))
             if owners.setdefault(key, file) != file:
                 raise InputError(f"{name} is in both {owners[key]} and {file}. Score their folders apart.")
             source.pieces[key].append(piece)
+            source.namesakes[_key(file.stem)].add(key[0])
     return source
+
+
+def _key(name: str) -> str:
+    return "_".join(fold(name).split())
 
 
 def _pieces(path: Path) -> Iterator[tuple[str, str, Piece]]:
@@ -76,11 +83,8 @@ def _pieces(path: Path) -> Iterator[tuple[str, str, Piece]]:
     else:
         lines = [line for line in read_lines(path) if line.strip()]
         names = [line.split()[0] for line in lines]
-        if (
-            names
-            and len(set(names)) == len(names)
-            and all(re.search(r"[-_a-zA-Z]0*\d+[-_]\w|[a-zA-Z][-_]?\d", n) for n in names)
-        ):
+        named = len(set(names)) == len(names) > 1 and all(map(_UTTERANCE_NAME.search, names))
+        if named or path.name.lower().endswith(".trans.txt"):
             for name, text in zip(names, lines, strict=True):
                 yield name, "", Piece(_talk_of(name), text.strip().removeprefix(name))
         else:
@@ -105,10 +109,4 @@ def _ctm(path: Path) -> Iterator[tuple[str, str, Piece]]:
         except ValueError:
             form = "recording channel start duration word"
             raise InputError.at(path, number, f"this is not CTM. Write '{form}', with times in seconds.") from None
-    joined = list[tuple[str, str, Piece]]()
-    for each in sorted(words, key=lambda each: (each[:2], each[2].start)):
-        if fold(each[2].text) in CLITICS and joined and joined[-1][:2] == each[:2]:
-            joined[-1][2].text += f" {each[2].text}"
-        else:
-            joined.append(each)
-    return iter(joined)
+    return iter(sorted(words, key=lambda each: each[2].start))

@@ -3,8 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,9 +12,9 @@ from tedasr.scoring.alignment import Pair, Slot, Word, align
 from tedasr.scoring.files import Piece, Source
 from tedasr.text.normalisation import event_in, is_as_spoken, spoken_words, tokens
 from tedasr.text.stm import ALTERNATIVES
-from tedasr.text.words import fold, without_marks
+from tedasr.text.words import fold, without_accents, without_marks
 
-LINES_DIFFER_BY = 0.3  # of their words; two texts with as many lines, and lines more alike than this, go line by line
+LINES_DIFFER_BY, SPILLED_LINES = 0.3, 0.15  # at most, of the words and of the lines, in texts that go line by line
 _SYNTAX = re.compile(rf"{ALTERNATIVES.pattern}|(?<!\S)\(([^()\s]+)\)(?!\S)")
 
 
@@ -29,16 +28,35 @@ def align_sources(reference: Source, hypothesis: Source, normalise: bool) -> Ite
     """A recording that the hypothesis lacks counts as deleted."""
     heard = _under_the_references_names(reference, hypothesis)
 
-    @cache
-    def words_of(text: str) -> list[str]:
-        return without_marks(spoken_words(text)) if normalise else fold(text).split()
-
     for key, said in reference.pieces.items():
         for segments, pieces in _segments(said, heard.get(key, [])):
             slots = [slot for segment in segments for slot in _slots(segment, normalise)]
-            words = [(word, piece.confidence) for piece in pieces for word in words_of(piece.text)]
+            words = list(_heard_words(pieces, normalise))
             pairs = align(slots, [word for word, _ in words])
             yield Aligned(segments[0].talk, pairs, [confidence for _, confidence in words])
+
+
+def _plain(words: Iterable[str]) -> list[str]:
+    return [word if word.isascii() else without_accents(word) for word in without_marks(words)]
+
+
+def _words(text: str, normalise: bool) -> list[str]:
+    return _plain(spoken_words(text)) if normalise else fold(text).split()
+
+
+def _heard_words(pieces: list[Piece], normalise: bool) -> Iterator[tuple[str, float | None]]:
+    """Single words are read as one line, because a word's reading may depend on its neighbours."""
+    line = " ".join(piece.text for piece in pieces)
+    if line.count(" ") != len(pieces) - 1:
+        yield from ((word, piece.confidence) for piece in pieces for word in _words(piece.text, normalise))
+    elif not normalise or is_as_spoken(line):
+        yield from ((fold(piece.text), piece.confidence) for piece in pieces if piece.text)
+    else:
+        ends = list(accumulate(len(piece.text) + 1 for piece in pieces))
+        for token in tokens(line):
+            yield from (
+                (word, pieces[bisect_right(ends, token.start)].confidence) for word in _plain(token.readings[0])
+            )
 
 
 def _under_the_references_names(reference: Source, hypothesis: Source) -> dict[tuple[str, int], list[Piece]]:
@@ -47,10 +65,17 @@ def _under_the_references_names(reference: Source, hypothesis: Source) -> dict[t
         return dict(zip(reference.pieces, hypothesis.pieces.values(), strict=True))
     channels, heard = dict(reference.pieces.keys()), {}
     for (name, channel), pieces in hypothesis.pieces.items():
+        if name not in channels and len(namesakes := reference.namesakes.get(name, ())) == 1:
+            (name,) = namesakes  # an STM file may share its audio's name, and call the recording otherwise
         key = (name, channel if (name, channel) in reference.pieces else channels.get(name, channel))
-        if key not in reference.pieces or key in heard:
+        if key in reference.pieces and key not in heard:
+            heard[key] = pieces
+        elif not hypothesis.path.is_dir():
             raise InputError(f"{hypothesis.path} has '{name}', which {reference.path} lacks. Give both the same names.")
-        heard[key] = pieces
+    if hypothesis.pieces and not heard:
+        raise InputError(
+            f"{hypothesis.path} and {reference.path} have no recording in common. Give both the same names."
+        )
     return heard
 
 
@@ -62,25 +87,37 @@ def _segments(said: list[Piece], heard: list[Piece]) -> list[tuple[list[Piece], 
             groups[bisect_right(ends, (piece.start + piece.end) / 2)].append(piece)
         return [([segment], group) for segment, group in zip(said, groups, strict=True) if not segment.ignored]
     said = [segment for segment in said if not segment.ignored]
-    lengths = [(len(one.text.split()), len(other.text.split())) for one, other in zip(said, heard, strict=False)]
-    alike = sum(abs(one - other) for one, other in lengths) < LINES_DIFFER_BY * sum(one for one, _ in lengths)
-    if len(said) == len(heard) and alike and any(one > 1 for one, _ in lengths):
+    if len(said) == len(heard) and _line_for_line(
+        *([fold(piece.text).split() for piece in side] for side in (said, heard))
+    ):
         return [([one], [other]) for one, other in zip(said, heard, strict=True)]
     return [(said, heard)] if said else []
 
 
+def _line_for_line(said: list[list[str]], heard: list[list[str]]) -> bool:
+    """Lines of like lengths, whose last words seldom belong to the other side's next line."""
+    alike = sum(abs(len(one) - len(other)) for one, other in zip(said, heard, strict=True)) < LINES_DIFFER_BY * sum(
+        map(len, said)
+    )
+    spills = sum(
+        line[-1] not in beside and line[-1] in following
+        for one, other in ((said, heard), (heard, said))
+        for line, beside, following in zip(one, other, other[1:], strict=False)
+        if line
+    )
+    return alike and spills <= SPILLED_LINES * len(said) and max(map(len, said)) > 1
+
+
 def _slots(segment: Piece, normalise: bool) -> Iterator[Slot]:
     def words(text: str, optional: bool = False) -> list[Word]:
-        return [
-            Word(word, optional) for word in (without_marks(spoken_words(text)) if normalise else fold(text).split())
-        ]
+        return [Word(word, optional) for word in _words(text, normalise)]
 
     def plain(text: str) -> Iterator[Slot]:
         if not normalise or is_as_spoken(text):
             yield [words(text)]
             return
         for token in tokens(text):
-            yield [list(map(Word, without_marks(reading))) for reading in token.readings]
+            yield [list(map(Word, _plain(reading))) for reading in token.readings]
 
     at = 0
     for match in _SYNTAX.finditer(segment.text) if segment.has_syntax else ():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tedasr.search.acoustic import Scorable
 from tedasr.search.graph import NO_WORD, Graph
 from tedasr.search.paths import best_arcs
 from tedasr.search.transitions import tied_states
@@ -49,9 +50,11 @@ class Lattice:
     def costs(self, acoustic_scale: float) -> np.ndarray:
         return self.graph_costs + acoustic_scale * self.acoustic_costs.astype(np.float64)
 
-    def rescored(self, scores: np.ndarray) -> "Lattice":
-        """With the acoustic costs of other log-likelihoods, [frames, tied states]."""
-        return replace(self, acoustic_costs=-scores[self.node_frames[self.sources], tied_states(self.transitions)])
+    def rescored(self, utterance: Scorable) -> "Lattice":
+        """With the acoustic costs of another model."""
+        return replace(
+            self, acoustic_costs=-utterance.scores_at(self.node_frames[self.sources], tied_states(self.transitions))
+        )
 
     def best_path(self, acoustic_scale: float) -> "Lattice":
         """The lattice of the best path alone. Its `transitions` are the alignment."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tedasr.search.acoustic import Scorable
 from tedasr.search.determinisation import Automaton, determinise
 from tedasr.search.graph import NO_WORD
 from tedasr.search.lattice import Lattice
@@ -51,15 +52,17 @@ class WordLattice:
         length = self.node_frames[self.targets[arc]] - self.node_frames[self.sources[arc]]
         return self.transitions[self.first_transition[arc] :][:length]
 
-    def rescored(self, scores: np.ndarray) -> "WordLattice":
-        """With the acoustic costs of other log-likelihoods, [frames, tied states]."""
+    def rescored(self, utterance: Scorable) -> "WordLattice":
+        """With the acoustic costs of another model."""
         order = np.argsort(self.first_transition)
         firsts, starts = self.first_transition[order], self.node_frames[self.sources[order]]
         frames = np.arange(len(self.transitions)) + np.repeat(
             starts - firsts, np.diff(firsts, append=len(self.transitions))
         )
         costs = np.empty_like(self.acoustic_costs)
-        costs[order] = -np.add.reduceat(scores[frames, tied_states(self.transitions)], firsts, dtype=np.float64)
+        costs[order] = -np.add.reduceat(
+            utterance.scores_at(frames, tied_states(self.transitions)), firsts, dtype=np.float64
+        )
         return replace(self, acoustic_costs=costs)
 
     def with_arcs(self, arcs: np.ndarray) -> "WordLattice":

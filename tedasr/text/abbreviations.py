@@ -49,9 +49,9 @@ SYMBOLS = {
     "%": ["percent"],
     "×": ["times", "by"],
     "°": ["degrees"],
-    "½": ["a half", "and a half", "one half"],
-    "¼": ["a quarter", "and a quarter", "one quarter"],
-    "¾": ["three quarters", "and three quarters"],
+    "½": ["a half", "one half"],
+    "¼": ["a quarter", "one quarter"],
+    "¾": ["three quarters"],
 }
 ROMAN = {numeral: str(value) for value, numeral in enumerate("I II III IV V VI VII VIII IX X".split(), 1)} | {
     numeral: str(value) for value, numeral in enumerate("XI XII XIII XIV XV XVI XVII XVIII XIX XX".split(), 11)

@@ -20,6 +20,8 @@ _UNIT = "|".join(map(re.escape, sorted([*UNITS, "k"], key=len, reverse=True)))
 _PIECE = re.compile(
     rf"""(?:us)?(?P<currency>{_CURRENCY})(?P<amount>{NUMBER})(?:(?P<scale>{"|".join(SCALES)}){_END})?
     | (?P<hours>[012]?\d):(?P<minutes>[0-5]\d)(?!\d)(?P<half>[ap]m{_END})?
+    | (?P<date>\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d)
+    | (?P<part>(?<=\d)[½¼¾])
     | (?P<top>\d+)/(?P<bottom>\d+)
     | (?P<ordinal>\d[\d,]*)(?:st|nd|rd|th){_END}
     | '?(?P<plural>\d+)'?s{_END}
@@ -55,6 +57,9 @@ def readings(word: str, before: str, after: str, shouted: bool) -> Readings:
             return [*numbers.number(value), *joined(["the"], numbers.ordinal(value)), bare]
         if len(bare) > 1:
             return [*joined(["the"], numbers.ordinal(value)), *numbers.number(value)]
+    if scaled := re.fullmatch(rf"({NUMBER})([GMB])\.?", word):
+        count, letter = numbers.quantity(scaled[1])[:2], scaled[2].lower()
+        return joined(count, [SCALES.get(letter, letter), letter][:: 1 if len(scaled[1]) > 1 else -1])
     said = _alone(bare)
     if not shouted and (acronym := re.fullmatch(r"([A-Z]{2,6})('?s)?\.?", word)):
         said = distinct([*said, " ".join(acronym[1].lower()) + "'s" * bool(acronym[2])])
@@ -81,6 +86,10 @@ def _piece(match: re.Match[str]) -> Readings:
             )
         case {"hours": hours, "minutes": minutes}:
             return numbers.time_of_day(hours, minutes)
+        case {"date": date}:
+            return joined(*(numbers.number(part.lstrip("0") or "0")[:1] for part in re.split("[-/]", date)))
+        case {"part": symbol}:
+            return joined(["and"], SYMBOLS[symbol][:1])
         case {"top": top, "bottom": bottom}:
             return numbers.fraction(top, bottom)
         case {"ordinal": digits}:

@@ -8,6 +8,7 @@ from pathlib import Path
 from tedasr.text.abbreviations import ABBREVIATIONS, BEFORE_NUMBERS, TITLES
 from tedasr.text.files import read_blocks
 from tedasr.text.normalisation import spoken_words
+from tedasr.text.words import CLITICS
 
 LINES_JUDGED_TOGETHER = 500
 PUNCTUATED_SHARE = 0.1  # of lines that end a sentence; with fewer, only the line ends tell where sentences end
@@ -15,6 +16,8 @@ PUNCTUATED_SHARE = 0.1  # of lines that end a sentence; with fewer, only the lin
 _CLOSERS = "\"'”’)]"
 _STOP = re.compile(rf"[.?!…]+[{re.escape(_CLOSERS)}]*\s+(?=\W*(\w))|\n")
 _NO_STOP = {*TITLES, *ABBREVIATIONS.keys() - {"etc", "ok", "inc", "ltd"}}
+_DETACHED = re.compile(rf" '(?=(?:{'|'.join(clitic[1:] for clitic in CLITICS)})(?![a-z']))")
+_CUE_TIMES = re.compile(r"^(?:WEBVTT.*\n|\n?(?:\d+\n)?[\d:.,]+ --> .*\n)", re.MULTILINE)
 _SPOKEN_CHARACTERS = b"abcdefghijklmnopqrstuvwxyz' \n"
 
 
@@ -22,9 +25,10 @@ def spoken_blocks(path: Path) -> Iterator[str]:
     """A text as spoken, with a sentence on each line. One that is in this form already is taken as it is."""
     for block in read_blocks(path):
         if (block.islower() or block.isupper()) and not block.lower().encode().translate(None, _SPOKEN_CHARACTERS):
-            yield block.lower()
+            yield _DETACHED.sub("'", block.lower())
         else:
-            yield "\n".join(" ".join(spoken_words(sentence)) for sentence in sentences(block.split("\n")))
+            lines = (_CUE_TIMES.sub("", block) if " --> " in block else block).split("\n")
+            yield "\n".join(" ".join(spoken_words(sentence)) for sentence in sentences(lines))
 
 
 def sentences(lines: Iterable[str]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from tedasr.text.lexicon import Pronunciation, entry_lines, without_stress
 from tedasr.text.normalisation import spoken_words
 from tedasr.text.words import fold, without_marks, without_variant
 
-LETTERS_PER_PHONE = 4  # with more, as in "Vitamin B", the line is a phrase and no pronunciation
+LONGEST_WITH_ONE_PHONE = 2  # letters; "Plan B" is a phrase and no pronunciation
 
 
 def read_word_list(path: Path, phones: Container[str]) -> dict[str, list[Pronunciation]]:
@@ -17,7 +17,8 @@ def read_word_list(path: Path, phones: Container[str]) -> dict[str, list[Pronunc
     for number, (word, *rest) in entry_lines(path):
         pronunciation = without_stress(rest)
         strange = [phone for phone in pronunciation if phone not in phones]
-        if 2 * len(strange) > len(rest) or len(word) > LETTERS_PER_PHONE * len(rest):
+        is_phrase = 2 * len(strange) > len(rest) or any(len(field) > 3 and field.isalpha() for field in strange)
+        if is_phrase or len(rest) < 1 + (len(word) > LONGEST_WITH_ONE_PHONE):
             for spoken in without_marks(spoken_words(" ".join([word, *rest]))):
                 words.setdefault(spoken, [])
         elif strange:

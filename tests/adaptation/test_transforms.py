@@ -22,6 +22,11 @@ def gmm(device):
     return random_gmm([2] * 40, DIM, device, spread=3)
 
 
+@pytest.fixture
+def target(device):
+    return random_gmm([1] * 40, DIM, device, spread=3)
+
+
 def talk_from(gmm, frames, distort=lambda x: x):
     x, states = draw(gmm, frames)
     return Talk(distort(x).float(), grouped(states, x.device))
@@ -35,17 +40,17 @@ def undoing(transform):
     return lambda x: (x - transform[:, -1]) @ transform[:, :-1].inverse().T
 
 
-def test_cmllr_recovers_each_talks_transform(gmm):
-    truths = torch.stack([random_transform(gmm) for _ in range(3)])
-    talks = [talk_from(gmm, 40_000, undoing(truth)) for truth in truths]
-    torch.testing.assert_close(cmllr.estimate_transforms(gmm, talks, 5), truths, atol=0.02, rtol=0)
+def test_cmllr_recovers_each_talks_transform(target):
+    truths = torch.stack([random_transform(target) for _ in range(3)])
+    talks = [talk_from(target, 40_000, undoing(truth)) for truth in truths]
+    torch.testing.assert_close(cmllr.estimate_transforms(target, talks), truths, atol=0.02, rtol=0)
 
 
 @pytest.mark.parametrize("full", [True, False])
-def test_cmllrs_objective_does_not_fall(gmm, monkeypatch, full):
+def test_cmllrs_objective_does_not_fall(target, monkeypatch, full):
     monkeypatch.setattr(cmllr, "ROW_SWEEPS", 1)
-    transforms = torch.eye(DIM, DIM + 1).to(gmm.means)[None]
-    own = cmllr.accumulate(gmm, talk_from(gmm, 500, undoing(random_transform(gmm))), transforms[0])
+    transforms = torch.eye(DIM, DIM + 1).to(target.means)[None]
+    own = cmllr.accumulate(target, talk_from(target, 500, undoing(random_transform(target))))
     statistics, objectives = cmllr.CmllrStatistics(*(part[None] for part in own)), []
     for _ in range(8):
         objectives.append(float(cmllr.objective(transforms, statistics)))
@@ -54,24 +59,24 @@ def test_cmllrs_objective_does_not_fall(gmm, monkeypatch, full):
     assert objectives[-1] > objectives[0] + 10
 
 
-def test_less_speech_gets_a_smaller_transform_or_none(gmm):
-    talks = [talk_from(gmm, frames, undoing(random_transform(gmm))) for frames in (1, 99, 300, 2000)]
-    identity = torch.eye(DIM, DIM + 1).to(gmm.means)
-    changed = (cmllr.estimate_transforms(gmm, talks) != identity).sum((1, 2))
+def test_less_speech_gets_a_smaller_transform_or_none(target):
+    talks = [talk_from(target, frames, undoing(random_transform(target))) for frames in (1, 99, 300, 2000)]
+    identity = torch.eye(DIM, DIM + 1).to(target.means)
+    changed = (cmllr.estimate_transforms(target, talks) != identity).sum((1, 2))
     assert changed.tolist() == [0, 0, 2 * DIM, DIM * (DIM + 1)]
 
 
 @pytest.mark.parametrize("distort", [torch.zeros_like, lambda x: x[:, :1].expand_as(x)], ids=["silent", "singular"])
-def test_degenerate_talks_give_sound_models(gmm, distort):
-    talk = talk_from(gmm, 3000, distort)
-    assert cmllr.estimate_transforms(gmm, [talk]).abs().max() < 20
-    assert adapt_means(gmm, grow_regression_tree(gmm), talk.statistics(gmm)).means.isfinite().all()
+def test_degenerate_talks_give_sound_models(target, distort):
+    talk = talk_from(target, 3000, distort)
+    assert cmllr.estimate_transforms(target, [talk]).abs().max() < 20
+    assert adapt_means(target, grow_regression_tree(target), talk.statistics(target)).means.isfinite().all()
 
 
-def test_a_talk_of_silence_alone_is_left_as_it_is(gmm):
-    x, tree = torch.randn(5000, DIM).to(gmm.means.device), monophone_tree(np.ones(40, np.int32))
+def test_a_talk_of_silence_alone_is_left_as_it_is(target):
+    x, tree = torch.randn(5000, DIM).to(target.means.device), monophone_tree(np.ones(40, np.int32))
     talk = Talk.of_speech(x, StatePosteriors.certain(np.zeros(5000, np.int32)), tree)
-    assert torch.equal(cmllr.adapt_talks(gmm, [talk])[0].frames, x)
+    assert torch.equal(cmllr.adapt_talks(target, [talk])[0].frames, x)
 
 
 def test_mllr_recovers_a_transform_for_each_class(gmm):

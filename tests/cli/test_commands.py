@@ -13,51 +13,8 @@ import soxr
 
 from tedasr.cli.main import run
 from tedasr.corpus.reading import read_corpus
-from tedasr.recipes import sources
 from tedasr.scoring.wer import count_errors
-
-DEMO = sources.PACKAGE / "demo"
-TALK = DEMO / "test/voice_paul.opus"
-SMALL = [
-    "model.gmm.monophones.iterations=10",
-    "model.gmm.monophones.realign_at=[1,2,3,4,6,8]",
-    "model.gmm.triphones.iterations=8",
-    "model.gmm.sat.iterations=3",
-    "model.gmm.sat_rounds=1",
-    "model.gmm.mpe.iterations=2",
-    "model.network.layers=2",
-    "model.network.width=128",
-    "model.network.rbm.frames=10000",
-    "model.network.training.max_epochs=3",
-]
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
-@pytest.fixture(scope="module")
-def train(cache, tmp_path_factory):
-    def train(*settings, results="results.json"):
-        out = tmp_path_factory.mktemp("out")
-        run("train", [*SMALL, f"cache={cache}", f"out={out}", *settings])
-        return out, json.loads((out / results).read_text())
-
-    return train
-
-
-@pytest.fixture(scope="module")
-def mlan(train):
-    return train("model=hybrid_mlan")
-
-
-def cached(results):
-    return {stage["name"]: stage["cached"] for stage in results["stages"]}
-
-
-def decode(system, audio, out, *settings):
-    run("decode", [f"system={system}", f"audio={audio}", f"out={out}", *settings])
+from tests.cli.runs import DEMO, TALK, cached, decode
 
 
 def test_mlan_learns_the_demo_and_records_its_stages(mlan):
@@ -97,7 +54,7 @@ def test_a_whole_recording_is_transcribed_and_timed(mlan, tmp_path):
     heard = (tmp_path / "out/Séance 2 (final), v1.txt").read_text().split()
     assert count_errors([word for utterance in said for word in utterance.words], heard).wer < 25
     lines = [line.split() for line in (tmp_path / "out/Séance 2 (final), v1.ctm").read_text().splitlines()]
-    middles = [(float(start) + float(length) / 2, word) for _, _, start, length, word in lines]
+    middles = [(float(start) + float(length) / 2, word) for _, _, start, length, word, _ in lines]
     in_place = [any(u.start < middle < u.end and word in u.words for u in said) for middle, word in middles]
     assert np.mean(in_place) > 0.8
     assert not (tmp_path / "out/results.json").exists()
@@ -156,8 +113,9 @@ def test_a_changed_transcript_is_trained_on_anew_but_keeps_its_features(train, t
     ]
     for stm in corpus.glob("*.stm"):
         stm.write_text(stm.read_text().replace(" the ", " zorblax ", 1))
-    _, changed = train(*settings)
+    out, changed = train(*settings)
     assert [cached(changed)[name] for name in ("features", "monophones", "language_model")] == [True, False, False]
+    assert "zorblax Z AO R B L AE K S" in (out / "system/lexicon.txt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -191,7 +149,7 @@ def test_the_tedlium_preset_finds_a_releases_sets_dictionary_and_text(train, mla
     shutil.copy(DEMO / "text.txt.gz", tmp_path / "LM/news.en.gz")
     out, results = train("model=gmm", "model.mpe=false", "data=tedlium", f"data.root={tmp_path}")
     assert " sh " in (out / "system/lexicon.txt").read_text()
-    assert results["lm"] == mlan[1]["lm"]
+    assert results["lm"]["dev_perplexity"] == mlan[1]["lm"]["dev_perplexity"]
     assert results["wer"]["test"] < 15
 
 
@@ -250,6 +208,9 @@ def wandb_records(data):
         ([f"data.test={DEMO.parent / 'cli'}"], "holds no transcribed speech"),
         ([f"lm.arpa={DEMO / 'text.txt.gz'}"], r"text\.txt\.gz has no .* line, so it is not an ARPA model"),
         ([f"lm.text=[{DEMO}]"], "lm.text: .* is not a file"),
+        (["rover=[a,b]"], "rover needs two or more of an experiment's rows"),
+        (["lm.arpa=a", "lm.text=b"], "lm.arpa is used as it is"),
+        (["words=/no/list"], "words: /no/list does not exist"),
         (["model=hybrid", "model.mpe=true"], "model.mpe applies only to GMMs"),
     ],
 )

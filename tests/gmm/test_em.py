@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -82,3 +84,20 @@ def test_splitting_keeps_weights_and_means_and_follows_the_frames(device):
     for of in (lambda g: g.log_weights.exp(), lambda g: g.log_weights.exp()[:, None] * g.means):
         torch.testing.assert_close(grown.sum_by_state(of(grown)), gmm.sum_by_state(of(gmm)))
     assert len(grown.means.unique(dim=0)) == 18
+
+
+def test_a_single_pass_carries_every_gaussian_to_other_frames(device):
+    gmm = random_gmm([2, 3], 3, device)
+    x, states = draw(gmm, 5000)
+    own, moved = (maximisation(gmm, expectation(gmm, x, grouped(states, device), seen)) for seen in (None, 2 * x + 1))
+    torch.testing.assert_close(
+        (moved.means, moved.variances), (2 * own.means + 1, 4 * own.variances), atol=1e-3, rtol=0
+    )
+
+
+def test_rounded_scores_are_near_the_exact_ones():
+    gmm = random_gmm([3, 1, 5], 40, torch.device("cpu"), spread=1)
+    x = draw(gmm, 100)[0].float()
+    torch.testing.assert_close(
+        replace(gmm, rounded=True).log_likelihoods(x), gmm.log_likelihoods(x), atol=0.3, rtol=0.01
+    )

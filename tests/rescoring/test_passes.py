@@ -112,7 +112,10 @@ def test_least_risk_can_choose_a_sentence_that_no_path_has(least_risk, words, po
 
 
 def test_least_risk_inserts_and_deletes():
-    for sentences, best in (({"ac": 0.4, "abc": 0.3, "abcc": 0.3}, "abc"), ({"abcab": 0.4, "acab": 0.3, "acaa": 0.3}, "acab")):
+    for sentences, best in (
+        ({"ac": 0.4, "abc": 0.3, "abcc": 0.3}, "abc"),
+        ({"abcab": 0.4, "acab": 0.3, "acaa": 0.3}, "acab"),
+    ):
         lattice = of_paths(sentences)
         assert "".join(LABELS[word] for word in lattice.words[choose_words(lattice, PLAIN, True).arcs]) == best
 

@@ -54,6 +54,8 @@ def test_stm_conventions(tmp_path, hypothesis, expected):
     [
         ("One two, three.\nFour 5 six\n", "one two tree\nfour five\n"),
         ("one\ntwo three four five six", "one two tree four\nfive"),
+        ("one two three\nfour five six", "one two tree four\nfive"),
+        ("01 one two three\n02 four five six", "01 one two tree\n02 four five"),
         ("a-01 one two three\na-02 four five six\n", "a-02 four five\na-01 one two tree\n"),
     ],
 )
@@ -64,6 +66,13 @@ def test_text_is_paired_by_line_as_a_whole_or_by_name(tmp_path, ref, hyp):
         [["three", "tree", 1]],
         [["six", 1]],
     )
+
+
+def test_a_folder_is_scored_as_decode_names_it_and_words_are_read_in_context(tmp_path):
+    (tmp_path / "My talk.stm").write_text("rec 1 ann 0 9 $5 million, café\n")
+    (tmp_path / "My talk.ctm").write_text(ctm((0, "$5 million cafe")).replace("talk", "My_talk"))
+    (tmp_path / "untranscribed.ctm").write_text("untranscribed 1 0 1 word\n")
+    assert counts(score(tmp_path, tmp_path)) == (4, 0, 0, 0)
 
 
 @pytest.mark.skipif(not shutil.which("sctk"), reason="NIST's SCTK is not installed")

@@ -41,7 +41,7 @@ def test_the_gradient_of_expected_accuracy_is_that_of_autograd_over_all_paths(ti
     accuracy = ((visited * scaled).sum((1, 2)) - graph_costs).softmax(0) @ (visited * right).sum((1, 2))
     accuracy.backward()
     accuracies = right.numpy()[lattice.node_frames[lattice.sources], tied_states(lattice.transitions)]
-    gradient, expected = accuracy_gradient(lattice.rescored(scores.numpy()), SCALE, accuracies)
+    gradient, expected = accuracy_gradient(lattice.rescored(*given([scores])), SCALE, accuracies)
     assert expected == pytest.approx(accuracy.item(), abs=1e-4)
     np.testing.assert_allclose(dense(gradient), scaled.grad, atol=NEGLIGIBLE)
 
@@ -55,8 +55,9 @@ def test_the_gradient_of_the_references_posterior_is_that_of_autograd_over_all_p
     np.testing.assert_allclose(dense(gradient), scaled.grad, atol=NEGLIGIBLE)
 
 
-def test_a_word_lattice_is_rescored_along_its_alignments(tiny):
+def test_a_word_lattice_is_rescored_along_its_alignments(tiny, monkeypatch):
+    monkeypatch.setattr("tedasr.search.acoustic.SPARSE_CHUNK", 4)
     scores = torch.randn(FRAMES, STATES).numpy()
-    for path in lattice_paths(to_word_lattice(tiny[0], SCALE, 5).rescored(scores)):
+    for path in lattice_paths(to_word_lattice(tiny[0], SCALE, 5).rescored(*given([torch.from_numpy(scores)]))):
         expected = -scores[np.arange(FRAMES), tied_states(np.array(path.transitions))].sum()
         assert path.acoustic_cost == pytest.approx(expected, abs=1e-4)

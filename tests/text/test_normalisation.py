@@ -33,6 +33,8 @@ CASES = {
     "at 9:05, 12:00, 3:30pm, 7 a.m.": "at nine oh five twelve o'clock three thirty p m seven a m",
     "1/2 and 3/4 and 24/7 and 9/11": "one half and three quarters and twenty four seven and nine eleven",
     "Dr. Lee and Mrs. Ng of St. Paul, etc.": "doctor lee and missus ng of saint paul et cetera",
+    "5G, 3M, 10M users, 2½": "five g three m ten million users two and a half",
+    "3/14/2015 or 2020-01-15": "three fourteen twenty fifteen or twenty twenty one fifteen",
     "MR SMITH": "mister smith",
     "the U.S., DNA, a Ph.D. in R&D": "the u s dna a p h d in r and d",
     "CO2, 3D, COVID-19, a 16-year-old": "co two three d covid nineteen a sixteen year old",
@@ -78,3 +80,15 @@ def test_sentences_are_rebuilt_from_cues_across_any_number_of_lines():
 def test_text_without_full_stops_has_a_sentence_on_each_line(tmp_path, text):
     (tmp_path / "text").write_text(text)
     assert "".join(spoken_blocks(tmp_path / "text")).splitlines() == ["one line", "and two"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "it 's one\n'tis two\n",
+        "1\n00:00:01,000 --> 00:00:02,000\nIt's\n\n2\n00:00:02,000 --> 00:00:03,000\n1. 'Tis two.\n",
+    ],
+)
+def test_split_contractions_are_joined_and_cue_times_dropped(tmp_path, text):
+    (tmp_path / "text").write_text(text)
+    assert "".join(spoken_blocks(tmp_path / "text")).splitlines() == ["it's one", "'tis two"]

@@ -32,9 +32,9 @@ def test_a_long_text_is_read_in_blocks_of_whole_lines(tmp_path, monkeypatch, enc
 
 
 def test_a_word_list_has_words_phrases_and_pronunciations(tmp_path):
-    (tmp_path / "words").write_text("CRISPR K R IH1 S P ER0\n\nCOVID-19\nSan Diego\nVitamin B\n")
+    (tmp_path / "words").write_text("CRISPR K R IH1 S P ER0\n\nCOVID-19\nSan Diego\nPlan B\nJohn B Kennedy\n")
     phones = {"K", "R", "IH", "S", "P", "ER", "B"}
-    alone = dict.fromkeys(["covid", "nineteen", "san", "diego", "vitamin", "b"], [])  # noqa: RUF024
+    alone = dict.fromkeys(["covid", "nineteen", "san", "diego", "plan", "b", "john", "kennedy"], [])  # noqa: RUF024
     assert read_word_list(tmp_path / "words", phones) == {"crispr": [("K", "R", "IH", "S", "P", "ER")], **alone}
     with pytest.raises(InputError, match="line 1: 'ER' is not a phone"):
         read_word_list(tmp_path / "words", phones - {"ER"})

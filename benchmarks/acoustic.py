@@ -1,0 +1,104 @@
+"""The rows that train and decode with the reference trigram."""
+
+import shutil
+import sys
+import tempfile
+from functools import partial
+
+from benchmarks.bench import PLAIN, SAT, Bench, Figures, error_rates
+from benchmarks.commands import measure, stage_seconds, tedasr
+from benchmarks.engine_agreement import compare_engines
+from benchmarks.events import splice_events
+from tedasr.recipes.cache import build_once
+
+
+def demo(bench: Bench) -> Figures:
+    """The default run, with no stage cached and no kernel compiled."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["env", f"NUMBA_CACHE_DIR={folder}/numba", sys.executable, "train.py", "model=hybrid_mlan"]
+        measured = measure([*command, f"cache={folder}", f"out={folder}"])
+    print(measured.output, end="")
+    return {"seconds": measured.seconds}
+
+
+def training(bench: Bench) -> Figures:
+    """The plain and the SAT GMM from a cold cache, beside tri1 and tri3b."""
+    tedasr("train", bench.work / "runs/demo", *SAT, f"cache={bench.work / 'cache'}")  # compiles the kernels
+    steps = bench.kaldi("train")
+    figures: Figures = {}
+    tri1 = steps["features"] + steps["mono"] + steps["tri1"]
+    for name, settings, theirs in (("plain", PLAIN, tri1), ("SAT", SAT, tri1 + steps["tri2b"] + steps["tri3b"])):
+        measured, results = bench.train(name, *settings, cold=True)
+        ours = stage_seconds(results, "train")
+        figures |= _ratio(name, ours, theirs) | error_rates(results, f"{name} ")
+        figures[f"{name}, per cent of the run in stages"] = 100 * stage_seconds(results) / measured.seconds
+    return figures
+
+
+def graph(bench: Bench) -> Figures:
+    """From the ARPA file to HCLG on disk, as a whole process."""
+    bench.kaldi_has("tri1", graph=False)
+    shutil.rmtree(bench.work / "kaldi/exp/tri1/graph", ignore_errors=True)
+    shutil.rmtree(bench.work / "kaldi/data/lang_test", ignore_errors=True)
+    theirs, system = bench.kaldi("graph", "tri1"), bench.system("plain", *PLAIN)
+    ours = measure([sys.executable, "-m", "benchmarks.build_graph", system, bench.corpora.arpa, bench.work / "hclg"])
+    print(ours.output, end="")
+    return _ratio("HCLG", ours.seconds, theirs["graph"]) | {"GB": ours.gigabytes, "Kaldi's GB": theirs["gigabytes"]}
+
+
+def decoding(bench: Bench, name: str, settings: tuple[str, ...], model: str) -> Figures:
+    """The whole `decode` command on test, lattices included."""
+    bench.kaldi_has(model, graph=True)
+    theirs, system = (
+        bench.kaldi("decode", model, bench.corpora.data / "librispeech/test"),
+        bench.system(name, *settings),
+    )
+    ours, results = tedasr(
+        "decode", bench.work / "decoded", f"system={system}", f"audio={bench.corpora.wav('clean-test')}"
+    )
+    errors = {"WER": results["wer"], "oracle WER": results["oracle_wer"], "Kaldi's WER": theirs["WER"]}
+    return _ratio(name, ours.seconds, theirs["features"] + theirs["decode"]) | errors
+
+
+def k2(bench: Bench) -> Figures:
+    """The real k2 and the CPU engine, on the reference graph."""
+    with bench.scratch() as folder:
+        return compare_engines(bench.system("plain", *PLAIN), bench.corpora.wav("clean-dev"), bench.k2_python, folder)
+
+
+def mpe(bench: Bench, criterion: str) -> Figures:
+    """MPE or boosted MMI on top of the SAT GMM, lattices included."""
+    _, results = bench.train(criterion, "model=gmm", f"model.gmm.mpe.criterion={criterion}")
+    return {**error_rates(results), "seconds": stage_seconds(results, "train", "mpe")}
+
+
+def network(bench: Bench, model: str) -> Figures:
+    """A whole run, cold for MLAN, and then `talks/test` from the saved system."""
+    measured, results = bench.train(model, f"model={model}", cold=model == "hybrid_mlan")
+    system, audio = bench.work / "runs" / model / "system", bench.corpora.data / "talks/test"
+    decoded, talks = tedasr("decode", bench.work / "decoded", f"system={system}", f"audio={audio}")
+    run = {"minutes": measured.seconds / 60, "GB": measured.gigabytes}
+    return {**error_rates(results), **run, "talks/test WER": talks["wer"], "talks/test seconds": decoded.seconds}
+
+
+def experiment(bench: Bench, name: str) -> Figures:
+    """A paper's rows, on `talks` with true transcripts."""
+    _, results = bench.train(name, f"experiment={name}", corpus="talks")
+    return {f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in scores}
+
+
+def events(bench: Bench) -> Figures:
+    """`clean` dev with events spliced in, by the plain GMM, and by one that had marked events in its training too."""
+    spliced = {part: bench.work / f"events-{part}" for part in ("train", "dev")}
+    for part, folder in spliced.items():
+        build_once(folder, partial(splice_events, bench.corpora.wav(f"clean-{part}")))
+    figures: Figures = {}
+    for name, settings in (("plain", ()), ("events", (f"data.train={spliced['train']}",))):
+        system = bench.system(name, *PLAIN, *settings)
+        _, results = tedasr("decode", bench.work / "decoded", f"system={system}", f"audio={spliced['dev']}")
+        figures |= {f"{name} WER": results["wer"], f"{name} insertions": results["inserted"]}
+    return figures
+
+
+def _ratio(name: str, ours: float, theirs: float) -> Figures:
+    return {f"{name} seconds": ours, f"{name}, Kaldi's seconds": theirs, f"{name}, times as fast": theirs / ours}

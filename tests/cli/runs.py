@@ -1,0 +1,28 @@
+"""Small runs on the demo corpus."""
+
+from tedasr.cli.main import run
+from tedasr.recipes import sources
+
+DEMO = sources.PACKAGE / "demo"
+TALK = DEMO / "test/voice_paul.opus"
+SMALL = [
+    "model.gmm.monophones.iterations=10",
+    "model.gmm.monophones.realign_at=[1,2,3,4,6,8]",
+    "model.gmm.triphones.iterations=8",
+    "model.gmm.sat.iterations=8",
+    "model.gmm.sat_rounds=1",
+    "model.gmm.mpe.iterations=2",
+    "lm.rnn.tokens=20000",
+    "model.network.layers=2",
+    "model.network.width=128",
+    "model.network.rbm.frames=10000",
+    "model.network.training.max_epochs=3",
+]
+
+
+def cached(results):
+    return {stage["name"]: stage["cached"] for stage in results["stages"]}
+
+
+def decode(system, audio, out, *settings):
+    run("decode", [f"system={system}", f"audio={audio}", f"out={out}", *settings])
