@@ -1,6 +1,7 @@
 """Saving scores for `benchmarks.engines`, and comparing what it finds."""
 
 import json
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,15 @@ from benchmarks.commands import measure
 from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import by_speaker
 from tedasr.features.chain import extract
+from tedasr.g2p.completion import pronounce_missing
+from tedasr.g2p.model import train_g2p
 from tedasr.graphs.compiler import training_graphs
 from tedasr.recipes.saving import load_system
 from tedasr.recipes.system import System
 from tedasr.recipes.system_files import HMM, LEXICON, load_hmm
 from tedasr.scoring.wer import Errors, count_errors
 from tedasr.search.acoustic import Scorable
-from tedasr.text.lexicon import read_lexicon
+from tedasr.text.lexicon import Lexicon, read_lexicon
 
 UTTERANCES = 50
 
@@ -29,7 +32,9 @@ def compare_engines(saved_system: Path, dev: Path, k2_python: str, folder: Path)
     pairs = [pair for talk, frames in zip(talks, features, strict=True) for pair in zip(talk, frames, strict=True)]
     pairs = pairs[:: len(pairs) // UTTERANCES][:UTTERANCES]
     references = [utterance.words or () for utterance, _ in pairs]
-    graphs = training_graphs(references, read_lexicon(saved_system / LEXICON), load_hmm(saved_system / HMM))
+    known = read_lexicon(saved_system / LEXICON)
+    added = pronounce_missing(chain(*references), known.entries, train_g2p(known.entries))  # as training does
+    graphs = training_graphs(references, Lexicon({**known.entries, **added}), load_hmm(saved_system / HMM))
     for number, ((_, frames), graph) in enumerate(zip(pairs, graphs, strict=True)):
         np.savez(folder / f"{number}.npz", scores=Scorable(system.model, frames).scores().numpy(), **graph._asdict())
     np.savez(folder / "graph.npz", **system.graph._asdict())

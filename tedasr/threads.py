@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import cache
+from functools import cache, partial
 from types import ModuleType
 from typing import TypeVar
 
@@ -44,7 +44,7 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
 
 @cache
 def _pool(threads: int, torch: ModuleType | None) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, initializer=_keep_to_one_core if torch else None, initargs=(torch,))
+    return ThreadPoolExecutor(threads, initializer=partial(_keep_to_one_core, torch) if torch else None)
 
 
 def _keep_to_one_core(torch: ModuleType) -> None:

@@ -65,7 +65,7 @@ def _under_the_references_names(reference: Source, hypothesis: Source) -> dict[t
         return dict(zip(reference.pieces, hypothesis.pieces.values(), strict=True))
     channels, heard = dict(reference.pieces.keys()), {}
     for (name, channel), pieces in hypothesis.pieces.items():
-        if name not in channels and len(namesakes := reference.namesakes.get(name, ())) == 1:
+        if name not in channels and len(namesakes := reference.namesakes.get(name, set())) == 1:
             (name,) = namesakes  # an STM file may share its audio's name, and call the recording otherwise
         key = (name, channel if (name, channel) in reference.pieces else channels.get(name, channel))
         if key in reference.pieces and key not in heard:
