@@ -12,7 +12,7 @@ from tedasr.lm.rnn import RnnLm
 from tedasr.lm.text import Text, sentence_lengths
 
 MOST_PASSES = 4  # over any one text
-LARGEST = {"cpu": (24_000_000, 384, 2048), "cuda": (1_000_000_000, 1024, 16_384)}  # tokens, width, a batch's tokens
+LARGEST = {"cpu": (3_000_000, 256, 2048), "cuda": (1_000_000_000, 1024, 16_384)}  # tokens, width, a batch's tokens
 FEWEST_STEPS = 1500
 LONGEST_PIECE = 64  # tokens; a longer sentence is trained on in pieces
 BATCHES_SORTED_TOGETHER = 200

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tedasr.neural.precision import fastest_dtype
-from tedasr.recipes.alignment_stages import Aligned
+from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup
 from tedasr.recipes.cache import File, Files
 from tedasr.recipes.feature_stages import TrainingSet, appended_bottleneck, frames_from_frames
 from tedasr.recipes.fitting import PRECISIONS
@@ -22,10 +22,10 @@ class NetworkRecipe:
         network = self._network("hybrid", self.gmm.realigned(trained))
         return {**trained.data.files, **trained.language, NETWORK: network}
 
-    def hybrid_mlan(self) -> Files:
+    def hybrid_mlan(self, other_setup: AlignmentSetup) -> Files:
         run, trained = self.gmm.run, self.gmm.maximum_likelihood(self.gmm.inputs.train)
         with run.named("other_"):
-            other = self.gmm.carry_over(self.gmm.inputs.other(), trained)
+            other = replace(self.gmm, setup=other_setup).carry_over(self.gmm.inputs.other(), trained)
             first_level = self._network("bottleneck", other, self.gmm.config.network.bottleneck)
         step = appended_bottleneck(run, "mlan_front_end", first_level) / ADAPTED_FEATURES
         frames = frames_from_frames(run, "mlan_features", trained.data.frames, step)

@@ -1,7 +1,9 @@
 """A whole training run, from its configuration to `out/system` and `out/results.json`."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -9,8 +11,8 @@ from typing import Any
 from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.storage import load_ngrams
 from tedasr.recipes.alignment_stages import AlignmentSetup
-from tedasr.recipes.cache import Artifact, paths_of
-from tedasr.recipes.config import ModelConfig, ModelKind, TrainConfig
+from tedasr.recipes.cache import Artifact, Files, paths_of
+from tedasr.recipes.config import Domain, ModelConfig, ModelKind, TrainConfig
 from tedasr.recipes.dictionary import completed
 from tedasr.recipes.evaluation_stages import DevProbe, Trial, evaluate, final_passes, steps_of, tune
 from tedasr.recipes.gmm_recipe import GmmRecipe
@@ -22,6 +24,7 @@ from tedasr.recipes.progress import Progress, silent
 from tedasr.recipes.rover_stages import rover
 from tedasr.recipes.run import Run, cache_folder, figures_of
 from tedasr.recipes.saving import Saved, SavedCombination, check_replaceable, save_system
+from tedasr.recipes.sources import Speech
 from tedasr.recipes.system import Settings
 from tedasr.recipes.system_files import LARGER_LM, LM, RNN
 from tedasr.rescoring.rover import Voting
@@ -88,19 +91,22 @@ def _train_and_score(run: Run, config: TrainConfig, model: ModelConfig, inputs: 
     settings = Settings(config.search.applied_to(model.search), model.adaptation, model.mllr)
     if config.logger.wer_points:
         run.dev_wer = DevProbe(run, inputs.dev, language.files[LM], language.dictionary, settings, engine)
-    dictionary = inputs.dictionary.plus(inputs.words)
-    if config.lm.g2p:
-        said = chain(*inputs.train.sentences, *(inputs.other().sentences if model.needs_other_domain else ()))
-        dictionary = completed(run, "transcript_pronunciations", dictionary, said, inputs.dictionary)
-    gmm = GmmRecipe(run, model, inputs, language, AlignmentSetup(dictionary, model.gmm.alignment, engine), settings)
-    files = (
-        language.files
-        | {
-            ModelKind.gmm: gmm.system,
-            ModelKind.hybrid: NetworkRecipe(gmm).hybrid,
-            ModelKind.hybrid_mlan: NetworkRecipe(gmm).hybrid_mlan,
-        }[model.kind]()
-    )
+
+    def setup(name: str, *corpora: Speech) -> AlignmentSetup:
+        said = chain.from_iterable(sentence for speech in corpora for sentence in speech.sentences if config.lm.g2p)
+        dictionary = completed(run, name, inputs.dictionary.plus(inputs.words), said, inputs.dictionary)
+        return AlignmentSetup(dictionary, model.gmm.alignment, engine)
+
+    # The other domain's words stay out of the domain's own stages, so that every model of a sweep shares those.
+    own = setup("transcript_pronunciations", inputs.train)
+    both = setup("other_pronunciations", inputs.train, inputs.other()) if model.needs_other_domain else own
+    gmm = GmmRecipe(run, model, inputs, language, own if model.domain == Domain.own else both, settings)
+    recipes: dict[ModelKind, Callable[[], Files]] = {
+        ModelKind.gmm: gmm.system,
+        ModelKind.hybrid: NetworkRecipe(gmm).hybrid,
+        ModelKind.hybrid_mlan: partial(NetworkRecipe(gmm).hybrid_mlan, both),
+    }
+    files = language.files | recipes[model.kind]()
 
     allowed = PassSwitches(LARGER_LM in files, RNN in files, config.passes.mbr)
     dev = tune(run, "dev", Trial(files, settings, inputs.dev, engine), allowed)

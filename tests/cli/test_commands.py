@@ -98,6 +98,14 @@ def test_a_sweep_shares_its_upstream_stages(train):
     assert (out / "1/system/network.safetensors").exists()
 
 
+def test_new_words_of_the_other_domain_leave_the_domains_own_stages_shared(train, mlan, tmp_path):
+    corpus = shutil.copytree(DEMO / "other", tmp_path / "talks")
+    for stm in corpus.glob("*.stm"):
+        stm.write_text(stm.read_text().replace(" the ", " zorblax ", 1))
+    _, results = train("model=hybrid_mlan", f"data.out_of_domain={corpus}")
+    assert [cached(results)[name] for name in ("sat", "other_pronunciations")] == [True, False]
+
+
 def test_a_changed_transcript_is_trained_on_anew_but_keeps_its_features(train, tmp_path):
     corpus = shutil.copytree(DEMO / "other", tmp_path / "talks")
     settings = ["model=gmm", "model.sat=false", "model.mpe=false", "data=custom", f"data.train={corpus}"]
