@@ -103,7 +103,7 @@ def _mixing(books_file: Path, ted_file: Path, folder: Path) -> Figures:
     for size, tokens in (("the chosen size", lengths[chosen].sum()), ("an eighth", lengths.sum() / 8)):
         for name, sequence in (("selected", ranks), ("random", order)):
             mask = np.isin(np.arange(len(chosen)), sequence[lengths[sequence].cumsum() <= tokens])
-            model = train_kneser_ney((books.ids_in(words)[piece] for piece in books.where(mask)), words, 3)
+            model = train_kneser_ney(books.where(mask, words), words, 3)
             figures[f"{name} books at {size}, alone"] = perplexity(word_probabilities([model], test))
             figures[f"{name} books at {size}, with TED"] = mixed_perplexity(models[1], books, mask, test)
     return figures

@@ -52,10 +52,10 @@ def cross_entropy_differences(own: Sequence[Text], other: Text, workshop: Path |
     sentences = sum(len(sentence_lengths(piece)) for piece in other.pieces())
     share = min(sum(len(text.tokens) for text in own) / len(other.tokens), 0.5)
     ranks = np.random.default_rng(0).permutation(sentences)
-    size, ids = max(round(share * sentences), 1), other.ids_in(vocabulary)
+    size = max(round(share * sentences), 1)
     samples = [ranks < size, ranks >= sentences - size]
     outside = [
-        train_kneser_ney((ids[piece] for piece in other.where(sample)), vocabulary, ORDER, TRIAL_NGRAMS, workshop)
+        train_kneser_ney(other.where(sample, vocabulary), vocabulary, ORDER, TRIAL_NGRAMS, workshop)
         for sample in samples
     ]
 
@@ -71,8 +71,7 @@ def cross_entropy_differences(own: Sequence[Text], other: Text, workshop: Path |
 def mixed_perplexity(
     base: NgramModel, other: Text, chosen: np.ndarray, dev: Text, workshop: Path | None = None
 ) -> float:
-    ids = other.ids_in(base.vocabulary)
-    pieces = (ids[piece] for piece in other.where(chosen))
+    pieces = other.where(chosen, base.vocabulary)
     probabilities = word_probabilities(
         [base, train_kneser_ney(pieces, base.vocabulary, ORDER, TRIAL_NGRAMS, workshop)], dev
     )

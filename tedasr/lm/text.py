@@ -77,10 +77,10 @@ class Text:
         """The words, and the ends of sentences."""
         return int(self.counts()[END_ID:].sum())
 
-    def where(self, chosen: np.ndarray) -> Iterator[np.ndarray]:
+    def where(self, chosen: np.ndarray, vocabulary: Sequence[str] | None = None) -> Iterator[np.ndarray]:
         """The pieces, with only the sentences that a mask chooses."""
         first = 0
-        for piece in self.pieces():
+        for piece in self.pieces(vocabulary):
             lengths = sentence_lengths(piece)
             yield piece[np.repeat(chosen[first : first + len(lengths)], lengths)]
             first += len(lengths)

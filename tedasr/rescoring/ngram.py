@@ -1,6 +1,5 @@
 """An n-gram model's share of a lattice's costs."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from tedasr.lm.grammar import TO_COST
 from tedasr.lm.ngrams import ABSENT, END_ID, START_ID, NgramModel, Trie, step
 from tedasr.search.graph import NO_WORD
 from tedasr.search.word_lattice import WordLattice
 from tedasr.text.words import fold
-
-TO_COST = -math.log(10)
 
 
 class LmCosts(NamedTuple):
