@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import language, rescoring
+from benchmarks import language, rescoring, subtitles, whole_talks
 from benchmarks.acoustic import decoding, demo, events, experiment, graph, k2, mpe, network, training
 from benchmarks.bench import PLAIN, SAT, Bench, Figures
 from benchmarks.corpora import Corpora
@@ -31,6 +31,16 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "words_alone": rescoring.words_alone,
     "rover": rescoring.rover,
     "score": rescoring.score,
+    "labels": subtitles.labels,
+    "filters": subtitles.filters,
+    "from_subtitles": subtitles.from_subtitles,
+    "kyoto": subtitles.kyoto,
+    "retiming": subtitles.retiming,
+    "three_hours": whole_talks.three_hours,
+    "unsegmented": whole_talks.unsegmented,
+    "diarization": whole_talks.diarization,
+    "non_speech": whole_talks.non_speech,
+    "starter": whole_talks.starter,
 }
 
 
@@ -42,12 +52,14 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("outputs/benchmarks"), help="for corpora, caches and runs")
     parser.add_argument("--k2-python", default=".venv-k2/bin/python", help="a Python that has k2")
     parser.add_argument("--lmplz", default="lmplz", help="KenLM's program")
+    parser.add_argument("--sounds", type=Path, help="a folder of music and noise, with no speech")
     arguments = parser.parse_args()
     bench = Bench(
         Corpora(arguments.data.resolve(), arguments.work.resolve()),
         arguments.peer,
         arguments.k2_python,
         arguments.lmplz,
+        arguments.sounds,
     )
     for row in arguments.rows:
         for name, figure in ROWS[row](bench).items():

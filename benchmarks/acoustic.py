@@ -84,7 +84,9 @@ def network(bench: Bench, model: str) -> Figures:
 def experiment(bench: Bench, name: str) -> Figures:
     """A paper's rows, on `talks` with true transcripts."""
     _, results = bench.train(name, f"experiment={name}", corpus="talks")
-    return {f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in scores}
+    return {
+        f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in ("dev", "test")
+    }
 
 
 def events(bench: Bench) -> Figures:

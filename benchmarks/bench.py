@@ -23,6 +23,7 @@ class Bench:
     peer_command: str
     k2_python: str
     lmplz: str
+    sounds: Path | None
 
     @property
     def work(self) -> Path:
@@ -44,6 +45,16 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.work) as folder:
             yield Path(folder)
+
+    def run(self, command: str, audio: Path, *settings: str) -> tuple[Measured, Path]:
+        """`decode` or `align`, into an empty folder."""
+        shutil.rmtree(out := self.work / "timed", ignore_errors=True)
+        return tedasr(command, out, f"audio={audio}", f"cache={self.work / 'cache'}", *settings)[0], out
+
+    def forget(self, *functions: str) -> None:
+        """Remove some kinds of stage from the cache, so that they are timed."""
+        for folder in [each for name in functions for each in self.work.glob(f"cache/stages/{name}-*/")]:
+            shutil.rmtree(folder)
 
     def system(self, name: str, *settings: str) -> Path:
         self.train(name, *settings)

@@ -32,9 +32,10 @@ def measure(command: Sequence[object]) -> Measured:
 
 
 def tedasr(command: str, out: Path, *settings: str) -> tuple[Measured, dict[str, Any]]:
-    """Runs `train` or `decode`, and reads its results."""
-    measured = measure([sys.executable, f"{command}.py", *settings, f"out={out}"])
-    return measured, json.loads((out / "results.json").read_text())
+    """Runs `train`, `decode` or `align`, and reads its results if it has any."""
+    (results := out / "results.json").unlink(missing_ok=True)
+    measured = measure([sys.executable, "-m", "tedasr", command, *settings, f"out={out}"])
+    return measured, json.loads(results.read_text()) if results.exists() else {}
 
 
 def stage_seconds(results: dict[str, Any], kind: str | None = None, name: str = "") -> float:

@@ -8,11 +8,13 @@ import soundfile
 
 from tedasr.recipes.cache import build_once
 
+DISPLACED = ("ted_ed_how_will_ai_change_the_world", "ted_ed_the_most_important_century_in_human_history")
 FOLDERS = {
     "clean-train": ["librispeech/train-clean-5"],
     "clean-dev": ["librispeech/dev"],
     "clean-test": ["librispeech/test"],
     "talks-train": ["talks/train", "talks/train-truth"],
+    "talks-subtitled": ["talks/train"],
     "talks-dev": ["talks/dev"],
     "talks-test": ["talks/test"],
 }
@@ -31,6 +33,10 @@ class Corpora:
     def books(self) -> Path:
         return self.data / "text/books.txt.xz"
 
+    def ted(self, displaced: bool) -> list[Path]:
+        """Two of the talks have their speech some 9 s before their cues."""
+        return [path for path in sorted(self.data.glob("ted/*.opus")) if (path.stem in DISPLACED) == displaced]
+
     def wav(self, name: str) -> Path:
         def convert(folder: Path) -> None:
             shutil.copyfile(self.data / "librispeech/SPEAKERS.TXT", folder / "SPEAKERS.TXT")
@@ -40,7 +46,7 @@ class Corpora:
                     target.parent.mkdir(parents=True, exist_ok=True)
                     if path.suffix == ".opus":
                         soundfile.write(target.with_suffix(".wav"), *soundfile.read(path, dtype="int16"))
-                    elif path.suffix in (".txt", ".stm"):
+                    elif path.suffix in (".txt", ".stm", ".srt"):
                         shutil.copyfile(path, target)
 
         build_once(self.work / "wav" / name, convert)

@@ -14,7 +14,7 @@ from tedasr.features.chain import extract
 from tedasr.g2p.completion import pronounce_missing
 from tedasr.g2p.model import train_g2p
 from tedasr.graphs.compiler import training_graphs
-from tedasr.recipes.saving import load_system
+from tedasr.recipes.saving import Saved, read_system
 from tedasr.recipes.system import System
 from tedasr.recipes.system_files import HMM, LEXICON, load_hmm
 from tedasr.scoring.wer import Errors, count_errors
@@ -26,9 +26,13 @@ UTTERANCES = 50
 
 def compare_engines(saved_system: Path, dev: Path, k2_python: str, folder: Path) -> dict[str, float]:
     """On utterances from all over dev, with a system that does not adapt."""
-    system, talks = load_system(saved_system, torch.device("cpu")), by_speaker(read_corpus(dev).utterances)
-    assert isinstance(system, System)
-    features = extract(system.features, talks, system.device)
+    saved = read_system(saved_system)
+    assert isinstance(saved, Saved)
+    system, talks = (
+        System.from_files(saved.paths, saved.settings, torch.device("cpu")),
+        by_speaker(read_corpus(dev).utterances),
+    )
+    features = extract(system.acoustics.features, talks, system.acoustics.device)
     pairs = [pair for talk, frames in zip(talks, features, strict=True) for pair in zip(talk, frames, strict=True)]
     pairs = pairs[:: len(pairs) // UTTERANCES][:UTTERANCES]
     references = [utterance.words or () for utterance, _ in pairs]
@@ -36,7 +40,11 @@ def compare_engines(saved_system: Path, dev: Path, k2_python: str, folder: Path)
     added = pronounce_missing(chain(*references), known.entries, train_g2p(known.entries))  # as training does
     graphs = training_graphs(references, Lexicon({**known.entries, **added}), load_hmm(saved_system / HMM))
     for number, ((_, frames), graph) in enumerate(zip(pairs, graphs, strict=True)):
-        np.savez(folder / f"{number}.npz", scores=Scorable(system.model, frames).scores().numpy(), **graph._asdict())
+        np.savez(
+            folder / f"{number}.npz",
+            scores=Scorable(system.acoustics.model, frames).scores().numpy(),
+            **graph._asdict(),
+        )
     np.savez(folder / "graph.npz", **system.graph._asdict())
     task = {
         "utterances": len(pairs),

@@ -38,7 +38,9 @@ def words_alone(bench: Bench) -> Figures:
 def rover(bench: Bench) -> Figures:
     """SAT GMMs on two front ends. SCTK's `rover` gets the same CTMs, and its settings are tuned on dev too."""
     _, results = bench.train("rover", "experiment=rover", "model.kind=gmm", *SAT[1:], "search.acoustic_scale=0.07")
-    figures = {f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in scores}
+    figures = {
+        f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in ("dev", "test")
+    }
     with bench.scratch() as folder:
         ctms = {
             part: [_one_ctm(_decode(bench, "rover", part, member=n)[0], folder / f"{part}{n}.ctm") for n in "12"]

@@ -1,5 +1,6 @@
 """The error that a user can mend."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 
@@ -9,3 +10,18 @@ class InputError(Exception):
     @classmethod
     def at(cls, path: Path, line: int, message: str) -> "InputError":
         return cls(f"{path}, line {line}: {message}")
+
+
+class AudioError(InputError):
+    """A recording that cannot be read, which need not stop the work on others."""
+
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(f"{path} {problem}")
+        self.path = path
+
+
+OnFault = Callable[[InputError], None]  # it raises the error, or notes it so that the work goes on
+
+
+def refuse(error: InputError) -> None:
+    raise error

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import cache, partial
@@ -18,8 +18,7 @@ QUEUED_PER_THREAD = 4
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on as many threads as torch may use: in order, a few items ahead, in the caller's autograd mode."""
-    torch = sys.modules.get("torch")  # work on text alone does not wait for it to load
-    threads = torch.get_num_threads() if torch else os.cpu_count() or 1
+    torch, threads = sys.modules.get("torch"), _threads()
     if threads == 1:
         yield from map(function, items)
         return
@@ -40,6 +39,16 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     finally:
         for future in pending:
             future.cancel()
+
+
+def map_large(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """For work that can use every thread itself, though less well: a few items go in turn, and many side by side."""
+    return thread_map(function, items) if len(items) >= 2 * _threads() else map(function, items)
+
+
+def _threads() -> int:
+    torch = sys.modules.get("torch")  # work on text alone does not wait for it to load
+    return int(torch.get_num_threads()) if torch else os.cpu_count() or 1
 
 
 @cache

@@ -14,11 +14,8 @@ from torch import nn
 from tedasr.corpus.audio import SAMPLE_RATE
 from tedasr.features.frames import Frames
 from tedasr.features.normalisation import Normalise
+from tedasr.gmm.mixtures import fit_mixtures
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.splitting import split
-from tedasr.gmm.statistics import expectation, group_by_state
-from tedasr.gmm.update import maximisation
-from tedasr.search.posteriors import StatePosteriors
 from tedasr.threads import thread_map
 
 WARPS = tuple(round(0.8 + 0.02 * step, 2) for step in range(21))
@@ -82,7 +79,8 @@ def train_vtln(front_end: nn.Module, excerpts: Sequence[Frames]) -> Vtln:
             frames = _warped(front_end, samples, best_warp(front_end, gmm, samples) if gmm else 1.0)
             return frames[_loud_frames(samples, len(frames))]
 
-        gmm = _mixture(torch.cat(list(thread_map(speech, excerpts))), gaussians)
+        frames = torch.cat(list(thread_map(speech, excerpts)))
+        gmm = fit_mixtures(frames, np.zeros(len(frames), np.int32), gaussians, 4)
     assert gmm
     vtln = Vtln(front_end, *gmm.means.shape)
     vtln.log_weights, vtln.means, vtln.variances = gmm.log_weights, gmm.means, gmm.variances
@@ -98,13 +96,3 @@ def _loud_frames(samples: Frames, frames: int) -> torch.Tensor:
     """The louder half, which is mostly voiced."""
     energy = nn.functional.adaptive_avg_pool1d(samples.values.T.square(), frames)[0]
     return energy >= energy.median()
-
-
-def _mixture(frames: torch.Tensor, gaussians: int) -> Gmm:
-    gmm = Gmm.flat(1, frames)
-    blocks = group_by_state(StatePosteriors.certain(np.zeros(len(frames), np.int32)), frames.device)
-    for _ in range(gaussians.bit_length()):
-        gmm = split(gmm, np.array([len(frames)]), gaussians)
-        for _ in range(4):
-            gmm = maximisation(gmm, expectation(gmm, frames, blocks))
-    return gmm

@@ -5,7 +5,18 @@ from pathlib import Path
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-_ONE_PATH = {"out", "cache", "system", "audio", "data.root", "data.lexicon", "data.lm_arpa", "lm.arpa", "words"}
+_ONE_PATH = {
+    "out",
+    "cache",
+    "system",
+    "audio",
+    "transcript",
+    "data.root",
+    "data.lexicon",
+    "data.lm_arpa",
+    "lm.arpa",
+    "words",
+}
 _PATH_LISTS = {
     "data.train",
     "data.dev",

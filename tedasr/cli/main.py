@@ -16,7 +16,8 @@ Train a recogniser, tune it on dev, score it on test, and save it in OUT/system.
   model      gmm, hybrid or hybrid_mlan
   data       demo, mini_librispeech, tedlium or custom
   data.train, data.dev, data.test, data.out_of_domain
-             folders of recordings with STM files, or in LibriSpeech's layout
+             folders of recordings with subtitles, plain transcripts or STM files;
+             LibriSpeech's layout, Kaldi data directories or lhotse manifests
   data.lexicon, lm.arpa, lm.text
              by default CMUdict, and language models of the training transcripts
   words      a file of words to add, one on each line, alone or with its phones
@@ -24,15 +25,29 @@ Train a recogniser, tune it on dev, score it on test, and save it in OUT/system.
 
 Add `--cfg job` to see every key with its value.""",
     "decode": """\
-Transcribe audio with a saved system, into NAME.txt, .ctm, .srt, .vtt and .json for each recording.
+Transcribe audio or video, into NAME.txt, .ctm, .srt, .vtt, .json and .rttm for each recording.
 
-  tedasr decode system=DIR/system audio=talk.wav out=OUT
+  tedasr decode audio=talk.mp4 out=OUT
   tedasr decode system=DIR/system audio=FOLDER lm.text=slides.txt words=names.txt
 
-  system     a folder that `tedasr train` saved
+  system     a folder that `tedasr train` saved; by default the starter system
   audio      one file, a folder, or a corpus; with references, OUT/results.json has the WER
   lm.text, lm.arpa, words
              text on the talks' subject, another language model, or a file of words to add
+  out        by default a new folder under outputs/
+
+Add `--cfg job` to see every key with its value.""",
+    "align": """\
+Find when each word of a transcript was said, and retime subtitles. It writes NAME.txt, .ctm, .srt, .vtt, .json and
+.TextGrid for each recording.
+
+  tedasr align audio=talk.mp4 transcript=talk.srt out=OUT
+  tedasr align audio=FOLDER                           each recording has its subtitles or text beside it
+
+  audio      one file, a folder, or a corpus
+  transcript SRT, WebVTT, ASS, STM or plain text; it may be edited, incomplete or late
+  system     a folder that `tedasr train` saved; by default the starter system
+  words      a file of words with their phones, for names that are not said as they are spelt
   out        by default a new folder under outputs/
 
 Add `--cfg job` to see every key with its value.""",

@@ -1,22 +1,47 @@
 """An experiment's results, as the tables of its paper."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rich import box
 from rich.table import Table
 
 KINDS = ("correct", "substituted", "deleted", "inserted")
+GRID = " / "
+MOST_COLUMNS = 6
 
 
-def summary_table(rows: dict[str, Any]) -> Table:
-    table = _table("WER, and test words in per cent", "", "dev", "test", *KINDS)
+def tables_of(rows: dict[str, Any]) -> Iterator[Table]:
+    """A row named `a / b` also stands at row a and column b of a grid."""
+    names = list(rows)
+    for first in range(0, len(names), MOST_COLUMNS):
+        yield _talk_table({name: rows[name] for name in names[first : first + MOST_COLUMNS]})
+    yield _summary_table(rows)
+    if cells := {tuple(name.split(GRID, 1)): scores for name, scores in rows.items() if GRID in name}:
+        yield _grid(
+            "WER on dev, and on test", {at: f"{s['dev']['wer']:.1f}, {s['test']['wer']:.1f}" for at, s in cells.items()}
+        )
+
+
+def _summary_table(rows: dict[str, Any]) -> Table:
+    hours = ["hours"] * any("hours" in scores for scores in rows.values())
+    table = _table("WER, and test words in per cent", "", *hours, "dev", "test", *KINDS)
     for name, scores in rows.items():
         shares = (100 * scores["test"][kind] / max(scores["test"]["words"], 1) for kind in KINDS)
-        table.add_row(name, *(f"{figure:.1f}" for figure in (scores["dev"]["wer"], scores["test"]["wer"], *shares)))
+        kept = [f"{scores[key]:.2f}" if key in scores else "" for key in hours]
+        table.add_row(name, *kept, *(f"{each:.1f}" for each in (scores["dev"]["wer"], scores["test"]["wer"], *shares)))
     return table
 
 
-def talk_table(rows: dict[str, Any]) -> Table:
+def _grid(title: str, cells: dict[tuple[str, ...], str]) -> Table:
+    rows, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    table = _table(title, "", *columns)
+    for row in rows:
+        table.add_row(row, *(cells.get((row, column), "") for column in columns))
+    return table
+
+
+def _talk_table(rows: dict[str, Any]) -> Table:
     table = _table("Test WER by talk", "talk", *rows)
     columns = [scores["test"]["talks"] for scores in rows.values()]
     for talk in columns[0]:

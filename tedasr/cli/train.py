@@ -6,7 +6,7 @@ from rich.console import Console
 
 from tedasr.cli.console import progress, reporting
 from tedasr.cli.launch import launch
-from tedasr.cli.tables import summary_table, talk_table
+from tedasr.cli.tables import tables_of
 from tedasr.recipes.config import TrainConfig
 from tedasr.recipes.training import train
 
@@ -15,9 +15,7 @@ def _train(config: TrainConfig) -> None:
     with reporting(Path(config.out, "train.log")):
         results = train(config, progress)
     if "rows" in results:
-        Console(markup=False, highlight=False, emoji=False).print(
-            talk_table(results["rows"]), summary_table(results["rows"])
-        )
+        Console(markup=False, highlight=False, emoji=False).print(*tables_of(results["rows"]))
     wer = results["wer"]
     print(f"WER: dev {wer['dev']:.2f}%, test {wer['test']:.2f}%. The system is in {Path(config.out, 'system')}")
 

@@ -11,22 +11,41 @@ import soundfile
 import soxr
 
 from tedasr.corpus.types import Recording, Utterance
-from tedasr.errors import InputError
+from tedasr.errors import AudioError
 
 SAMPLE_RATE = 16_000
-AUDIO_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
-UNREADABLE_SUFFIXES = {".m4a", ".m4v", ".mp4", ".mov", ".mkv", ".webm", ".avi", ".aac", ".wma", ".wmv"}
+PLAIN_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
+CONTAINER_SUFFIXES = {
+    *(".m4a", ".m4b", ".mka", ".weba", ".aac", ".wma", ".ac3", ".amr"),
+    *(
+        ".mp4",
+        ".m4v",
+        ".mov",
+        ".mkv",
+        ".webm",
+        ".avi",
+        ".wmv",
+        ".flv",
+        ".mpg",
+        ".mpeg",
+        ".ogv",
+        ".3gp",
+        ".mts",
+        ".m2ts",
+    ),
+}
 
 
 def describe(path: Path, root: Path) -> Recording:
-    """Check and measure an audio file in or below the folder `root`."""
+    """Check and measure a recording. Only one in or below the folder `root` gets a name."""
     with _opened(path) as file:
-        if not file.frames:
-            raise InputError(f"{path} holds no audio. Replace or remove it.")
-        file.seek(max(file.frames - 1000, 0))
-        file.read()  # a file that was cut short fails here, and not after an hour of training
-        name = path.relative_to(root).with_suffix("").as_posix()
-        return Recording(path, name, file.frames / file.samplerate, file.channels)
+        if not (frames := file.frames):
+            raise AudioError(path, "holds no audio. Replace or remove it.")
+        file.seek(max(frames - 1000, 0))
+        file.read(1000, "float32", True)  # a file that was cut short fails here, and not after an hour of training
+        inside = path.is_relative_to(root) and ".." not in path.relative_to(root).parts
+        name = path.relative_to(root).with_suffix("").as_posix() if inside else ""
+        return Recording(path, name, frames / file.samplerate, file.channels)
 
 
 def read_samples(utterances: Iterable[Utterance]) -> Iterator[np.ndarray]:
@@ -45,7 +64,7 @@ def _read(file: soundfile.SoundFile, utterance: Utterance) -> np.ndarray:
     mixed = utterance.channel is None and file.channels > 1
     samples = samples.mean(axis=1) if mixed else samples[:, utterance.channel or 0]
     if not np.isfinite(samples.sum()):
-        raise InputError(f"{utterance.recording.path} holds samples that are not numbers. Export it again.")
+        raise AudioError(utterance.recording.path, "holds samples that are not numbers. Export it again.")
     return samples if file.samplerate == SAMPLE_RATE else soxr.resample(samples, file.samplerate, SAMPLE_RATE)
 
 
@@ -53,11 +72,17 @@ def _read(file: soundfile.SoundFile, utterance: Utterance) -> np.ndarray:
 def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
         if not path.stat().st_size:
-            raise InputError(f"{path} is empty. Replace or remove it.")
-        with soundfile.SoundFile(os.fsencode(path)) as file:
-            yield file
+            raise AudioError(path, "is empty. Replace or remove it.")
+        if path.suffix.lower() in CONTAINER_SUFFIXES:
+            from tedasr.corpus.containers import opened_track  # FFmpeg is slow to load
+
+            with opened_track(path) as track:
+                yield track
+        else:
+            with soundfile.SoundFile(os.fsencode(path)) as file:
+                yield file
     except soundfile.LibsndfileError as error:
         reason = error.error_string.rstrip(".")
-        raise InputError(f"{path} cannot be read as audio ({reason}). Save it as WAV, FLAC, Opus or MP3.") from None
+        raise AudioError(path, f"cannot be read as audio ({reason}). Save it as WAV, FLAC, Opus or MP3.") from None
     except OSError as error:
-        raise InputError(f"{path} cannot be opened ({error.strerror}). Replace or remove it.") from None
+        raise AudioError(path, f"cannot be opened ({error.strerror}). Replace or remove it.") from None

@@ -13,9 +13,13 @@ def read_listing(path: Path, audio: AudioIndex, genders: dict[str, Gender]) -> I
     talk = path.name[: -len(".trans.txt")]
     gender = genders.get(talk.partition("-")[0])
     for number, line in enumerate(read_lines(path), 1):
-        if fields := line.split(maxsplit=1):
-            recording, words = audio.require(fields[0], path, number), tuple(spoken_words("".join(fields[1:])))
-            yield Utterance(recording, 0.0, recording.seconds, str(path), words, talk=talk, gender=gender)
+        if (fields := line.split(maxsplit=1)) and (
+            recording := audio.described(audio.require(fields[0], path, number))
+        ):
+            text, speaker = "".join(fields[1:]), f"{path} {talk}"
+            yield Utterance(
+                recording, 0.0, recording.seconds, speaker, tuple(spoken_words(text)), None, talk, gender, text
+            )
 
 
 def read_genders(root: Path) -> dict[str, Gender]:

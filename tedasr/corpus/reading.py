@@ -1,35 +1,59 @@
 """A corpus is recognised by what its folder holds."""
 
-import logging
+import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
-from tedasr.corpus.audio import UNREADABLE_SUFFIXES
 from tedasr.corpus.folder import AudioIndex, walk
+from tedasr.corpus.kaldi import RECORDINGS, read_data_directory
 from tedasr.corpus.librispeech import read_genders, read_listing
+from tedasr.corpus.manifests import manifest_kind, read_manifest
 from tedasr.corpus.stm import read_stm
-from tedasr.corpus.types import Corpus, Utterance
-from tedasr.errors import InputError
+from tedasr.corpus.subtitled import SubtitleIndex
+from tedasr.corpus.types import Corpus, Recording, Utterance
+from tedasr.errors import InputError, OnFault, refuse
 
-log = logging.getLogger(__name__)
 
-
-def read_corpus(path: Path) -> Corpus:
-    """Everything below a folder, or one audio file alone. The header of each transcribed recording is checked."""
+def read_corpus(path: Path, on_fault: OnFault = refuse) -> Corpus:
+    """Everything below a folder, a manifest, or one recording. An unreadable recording is handed to `on_fault`."""
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
-    if not path.is_dir():
-        return Corpus([], [], [path])
-    files = list(walk(path))
-    audio, genders = AudioIndex(path, files), read_genders(path)
-    for file in files:
-        if file.suffix.lower() in UNREADABLE_SUFFIXES:
-            log.warning("%s is left out, because its format cannot be read. Save its audio as WAV or FLAC.", file)
+    root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
+    audio, genders = AudioIndex(root, files, on_fault), read_genders(root)
     utterances: list[Utterance] = []
     for file in files:
-        if file.name.lower().endswith(".trans.txt"):
+        if file.name.lower().endswith(".trans.txt") and path.is_dir():
             utterances += read_listing(file, audio, genders)
-        elif file.suffix.lower() == ".stm":
+        elif file.suffix.lower() == ".stm" and path.is_dir():
             utterances += read_stm(file, audio)
+        elif file.name == RECORDINGS:
+            utterances += [] if _is_split(file.parent, root) else read_data_directory(file.parent, audio)
+        elif manifest_kind(file):
+            utterances += read_manifest(file, audio)
+        elif file == path:
+            audio.files = [path]  # whatever its extension
+
+    transcribed = [recording for recording in audio.found.values() if recording]
+    used = {file.resolve() for file in audio.found}
+    whole = [
+        found for file in dict.fromkeys(audio.files) if file.resolve() not in used and (found := audio.described(file))
+    ]
+    named = _named(transcribed + whole, root)
     # A folder may hold one transcript twice, as its own file and within a file for the whole set.
-    utterances = list(dict.fromkeys(utterances))
-    return Corpus(list(audio.found.values()), utterances, [file for file in audio.files if file not in audio.found])
+    utterances = list(dict.fromkeys(replace(each, recording=named[each.recording]) for each in utterances))
+    subtitles = SubtitleIndex(files if path.is_dir() else root.iterdir(), audio.files)
+    return Corpus([named[each] for each in transcribed], utterances, [named[each] for each in whole], subtitles.beside)
+
+
+def _is_split(folder: Path, root: Path) -> bool:
+    """Kaldi keeps copies of a directory's parts within it, for parallel jobs."""
+    return any(re.fullmatch(r"split\d+(utt)?", part) for part in folder.relative_to(root).parts)
+
+
+def _named(recordings: list[Recording], root: Path) -> dict[Recording, Recording]:
+    """Those that a listing keeps elsewhere are named by their paths below the folder that holds them all."""
+    paths = {each: Path(os.path.normpath(each.path.absolute())) for each in recordings if not each.name}
+    common = os.path.commonpath([path.parent for path in paths.values()] or [root])
+    names = {each: path.relative_to(common).with_suffix("").as_posix() for each, path in paths.items()}
+    return {each: replace(each, name=names.get(each, each.name)) for each in recordings}

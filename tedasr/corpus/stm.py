@@ -1,11 +1,12 @@
 """Recordings with STM files."""
 
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tedasr.corpus.folder import AudioIndex
-from tedasr.corpus.types import GENDERS, Gender, Recording, Utterance
+from tedasr.corpus.segments import gender_in, stretch_of
+from tedasr.corpus.types import Recording, Utterance
 from tedasr.errors import InputError
 from tedasr.text.normalisation import spoken_words
 from tedasr.text.stm import ALTERNATIVES, CHANNELS, StmLine, read_stm_lines
@@ -20,24 +21,26 @@ def read_stm(path: Path, audio: AudioIndex) -> Iterator[Utterance]:
     for line in lines:
         # A name with spaces cannot stand in an STM file, so the file's own name serves too.
         namesake = audio.find(path.stem, path, line.number) if len(channels) == 1 else None
-        recording = audio.find(line.name, path, line.number) or namesake or audio.require(line.name, path, line.number)
-        if not line.ignored:
+        file = audio.find(line.name, path, line.number) or namesake or audio.require(line.name, path, line.number)
+        if (recording := audio.described(file)) and not line.ignored:
             yield _utterance(path, line, recording, len(channels[line.name]) > 1 and recording.channels > 1)
 
 
 def _utterance(path: Path, line: StmLine, recording: Recording, one_channel: bool) -> Utterance:
-    if line.start >= recording.seconds:
-        problem = f"the segment starts at {line.start} s, but {recording.path} ends at {recording.seconds:.2f} s."
-        raise InputError.at(path, line.number, f"{problem} Check that the audio is whole.")
     if one_channel and line.channel not in CHANNELS:
         raise InputError.at(path, line.number, f"'{line.channel}' is not a channel. Write 1, 2, A or B.")
-    words = tuple(spoken_words(ALTERNATIVES.sub(lambda match: match[1].partition("/")[0].strip("@ "), line.text)))
-    end, speaker = min(line.end, recording.seconds), f"{recording.path} {line.speaker}"
-    channel = CHANNELS[line.channel] if one_channel else None
-    return Utterance(recording, line.start, end, speaker, words, channel, recording.name, _gender(line.labels))
+    text = ALTERNATIVES.sub(lambda match: match[1].partition("/")[0].strip("@ "), line.text)
+    return replace(
+        stretch_of(recording, line.start, line.end, path, line.number),
+        speaker=f"{recording.path} {line.speaker}",
+        words=tuple(spoken_words(text)),
+        written=text,
+        channel=CHANNELS[line.channel] if one_channel else None,
+        talk=recording.name,
+        gender=gender_in(line.labels),
+    )
 
 
-def _gender(labels: str) -> Gender | None:
-    """From labels such as `<o,f0,female>` or `<F0_M>`."""
-    parts = re.split(r"[<,_>]", labels)
-    return next((gender for gender in GENDERS if gender in parts or gender[0] in parts), None)
+def stm_line(utterance: Utterance) -> str:
+    u, words = utterance, " ".join(utterance.words or ())
+    return f"{u.recording.field} 1 {u.speaker_name} {u.start:.3f} {u.end:.3f} <o,f0,{u.gender or 'unknown'}> {words}\n"

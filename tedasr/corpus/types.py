@@ -1,7 +1,7 @@
 """Recordings, and the stretches of them that are trained on or decoded."""
 
-from collections.abc import Container, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -18,17 +18,27 @@ class Recording:
     seconds: float
     channels: int
 
+    @property
+    def field(self) -> str:
+        """Its name in NIST's files, whose fields are parted by spaces."""
+        return "_".join(self.path.stem.split())
+
 
 @dataclass(frozen=True)
 class Utterance:
     recording: Recording
     start: float
     end: float
-    speaker: str  # unique to one speaker in one talk, which is the unit of normalisation
+    speaker: str  # the unit of normalisation: something unique to a talk, a space, and a name within it
     words: tuple[str, ...] | None = None
     channel: int | None = None  # by default the channels are mixed
     talk: str = ""  # a short name, for reports
     gender: Gender | None = None
+    written: str = field(default="", compare=False)  # its words as the transcript has them
+
+    @property
+    def speaker_name(self) -> str:
+        return self.speaker.rpartition(" ")[2]
 
     @property
     def seconds(self) -> float:
@@ -42,7 +52,8 @@ class Utterance:
 class Corpus:
     recordings: list[Recording]  # those that transcripts describe
     utterances: list[Utterance]
-    untranscribed: list[Path]  # the other audio files in its folder
+    unsegmented: list[Recording]  # the others
+    subtitles_of: Callable[[Path], Path | None]  # the subtitles or plain transcript beside one of those
 
 
 def by_speaker(utterances: Iterable[Utterance]) -> list[list[Utterance]]:

@@ -16,11 +16,15 @@ SHARD_HOURS = 3.0
 Talks = list[list[Utterance]]
 
 
-def plan_shards(utterances: list[Utterance], shard_hours: float = SHARD_HOURS) -> list[Talks]:
-    """Shards of about equal length. They depend on the corpus alone, and never on the number of workers."""
-    talks = by_speaker(utterances)
+def plan_shards(utterances: list[Utterance]) -> list[Talks]:
+    """They depend on the corpus alone, and never on the number of workers."""
+    return in_equal_parts(by_speaker(utterances), SHARD_HOURS)
+
+
+def in_equal_parts(talks: Talks, most_hours: float) -> list[Talks]:
+    """As few as keep to about `most_hours`, in order and with no talk cut."""
     lengths = np.array([hours(talk) for talk in talks])
-    count = math.ceil(lengths.sum() / shard_hours)
+    count = math.ceil(lengths.sum() / most_hours)
     homes = ((lengths.cumsum() - lengths / 2) / lengths.sum() * count).astype(int)
     return [[talks[index] for index in np.flatnonzero(homes == home)] for home in np.unique(homes)]
 

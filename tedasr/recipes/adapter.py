@@ -1,9 +1,11 @@
 """Adaptation without a transcript: a cheap first pass, and then what it allows of CMLLR, gender and MLLR."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
+import numpy as np
 from torch import nn
 
 from tedasr.adaptation import cmllr
@@ -22,11 +24,14 @@ from tedasr.threads import thread_map
 
 Search = Callable[[Iterable[Scorable], DecodeOptions], Iterator[Lattice]]
 
+FRAMES_A_SECOND = 100
+
 
 @dataclass
 class AdaptationOptions:
     first_pass: DecodeOptions = field(default_factory=lambda: DecodeOptions(0.07, 9.0, 4.0, 1000))
     passes: int = 2  # cheap passes before the full one; each refines the transform from the one before
+    seconds: float | None = None  # about how much of a talk they hear; by default all of it
 
 
 @dataclass(frozen=True)
@@ -55,16 +60,28 @@ class Adapter:
 
     def _listen(self, gmm: Gmm, talks: list[Frames], search: Search) -> tuple[list[Frames], list[Talk]]:
         """The talks after any CMLLR, and the same with the states that were heard in them."""
-        options = self.options.first_pass
+        options, chosen = self.options.first_pass, list(map(self._sample, talks))
         for _ in range(self.options.passes if self.canonical else 1):
-            lattices = search([Scorable(gmm, frames) for talk in talks for frames in talk], options)
+            lattices = search(
+                [Scorable(gmm, frames) for talk, some in zip(talks, chosen) for frames in map(talk.__getitem__, some)],
+                options,
+            )
             posteriors = thread_map(lambda lattice: state_posteriors(lattice, options.acoustic_scale), lattices)
-            packed = [StatePosteriors.pack(list(islice(posteriors, len(talk))), talk.offsets) for talk in talks]
+            packed = [
+                StatePosteriors.pack(list(islice(posteriors, len(some))), talk.offsets[some])
+                for talk, some in zip(talks, chosen)
+            ]
             heard = [Talk.of_speech(talk.values, states, self.tree) for talk, states in zip(talks, packed, strict=True)]
             if self.canonical and self.second_pass:
                 gmm, heard = self.second_pass, cmllr.adapt_talks(self.canonical, heard)
                 talks = [talk.with_values(adapted.frames) for talk, adapted in zip(talks, heard, strict=True)]
         return talks, heard
+
+    def _sample(self, talk: Frames) -> np.ndarray:
+        """Utterances from all over a talk."""
+        share = FRAMES_A_SECOND * (self.options.seconds or math.inf) / len(talk.values)
+        count = math.ceil(min(share, 1) * len(talk))
+        return ((np.arange(count) + 0.5) * len(talk) / count).astype(int)
 
     def _model_for(self, talk: Talk, gmm: Gmm) -> Gmm:
         gmm = self.genders[likeliest(self.genders, talk)] if self.genders else gmm

@@ -18,9 +18,11 @@ from tedasr.neural.rbm import RbmOptions
 from tedasr.recipes.adapter import AdaptationOptions
 from tedasr.recipes.settings import SearchConfig, TrainerConfig, check_one_source, require_positive
 from tedasr.recipes.sources import SHIPPED, Places
+from tedasr.recipes.starter import STARTER
 from tedasr.recipes.tracking import LoggerConfig
 from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.engine import AlignOptions, DecodeOptions
+from tedasr.supervision.filters import Filter
 
 log = logging.getLogger(__name__)
 
@@ -61,11 +63,29 @@ class ModelKind(StrEnum):
 
 
 class Domain(StrEnum):
-    """What a GMM is trained on."""
+    """What a model is trained on."""
 
     own = "own"  # data.train
     other = "other"  # data.out_of_domain
     map = "map"  # data.out_of_domain, and then data.train by MAP
+    pooled = "pooled"  # both together
+
+
+class LabelStart(StrEnum):
+    """What labels the subtitled talks first."""
+
+    system = "system"  # the saved one that the key `system` names
+    other = "other"  # a GMM of data.out_of_domain
+
+
+@dataclass
+class LabelConfig:
+    filter: Filter = Filter.words
+    max_wer: float = 30.0
+    rounds: int = 1  # each after the first uses a GMM of the labels before
+    start: LabelStart = LabelStart.system
+    sat: bool = True  # these two describe the GMMs that are trained to label
+    gender: bool = False
 
 
 @dataclass
@@ -104,6 +124,7 @@ class ModelConfig:
     gender: bool = False
     domain: Domain = Domain.own
     pronunciation_probabilities: bool = True  # and those of silence
+    labels: LabelConfig = field(default_factory=LabelConfig)  # for talks with subtitles
     features: FeatureOptions = field(default_factory=FeatureOptions)
     gmm: GmmConfig = field(default_factory=GmmConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
@@ -112,10 +133,15 @@ class ModelConfig:
 
     @property
     def needs_other_domain(self) -> bool:
-        return self.kind == ModelKind.hybrid_mlan or self.domain != Domain.own
+        return self.kind == ModelKind.hybrid_mlan or self.domain != Domain.own or self.labels.start == LabelStart.other
 
     def check(self) -> None:
-        for_gmms = {"mpe": self.mpe, "mllr": self.mllr, "gender": self.gender, "domain": self.domain != Domain.own}
+        for_gmms = {
+            "mpe": self.mpe,
+            "mllr": self.mllr,
+            "gender": self.gender,
+            "domain": self.domain in (Domain.other, Domain.map),
+        }
         for key in (key for key, chosen in for_gmms.items() if chosen and self.kind != ModelKind.gmm):
             raise InputError(f"model.{key} applies only to GMMs. Leave it out, or use model=gmm.")
         if self.gender and self.mpe:
@@ -131,6 +157,7 @@ class ModelConfig:
 class TrainConfig:
     data: DataConfig = field(default_factory=DataConfig)
     lm: LmConfig = field(default_factory=LmConfig)
+    system: str = STARTER  # the saved system that labels talks with subtitles
     words: str | None = None  # a file of words to add, with or without their phones
     model: ModelConfig = field(default_factory=ModelConfig)
     passes: PassSwitches = field(default_factory=PassSwitches)
@@ -165,6 +192,7 @@ class TrainConfig:
             what = (
                 "model=hybrid_mlan" if self.model.kind == ModelKind.hybrid_mlan else f"model.domain={self.model.domain}"
             )
+            what = "model.labels.start=other" if self.model.labels.start == LabelStart.other else what
             raise InputError(f"{what} needs a second corpus. Add data.out_of_domain=DIR, or choose another model.")
         if self.rover and (len(set(self.rover)) < 2 or not models.keys() >= set(self.rover)):
             raise InputError(
@@ -180,6 +208,7 @@ _MAY_BE_ZERO = {
     "deltas",
     "frames",
     "l2",
+    "max_wer",
     "halve_below",
     "stop_below",
     "wer_points",

@@ -2,30 +2,33 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import torch
 from omegaconf import MISSING
 
-from tedasr.corpus.audio import describe
-from tedasr.corpus.pauses import cut_at_pauses
-from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import Recording, Utterance, respelt_utterances
-from tedasr.errors import InputError
+from tedasr.diarization.segmentation import segment
+from tedasr.errors import AudioError
 from tedasr.recipes.evaluation import Scorecard
+from tedasr.recipes.outputs import Faults, check_outputs, read_audio
 from tedasr.recipes.progress import Progress, silent, track
 from tedasr.recipes.run import Run, cache_folder
-from tedasr.recipes.saving import Saved, load_system
+from tedasr.recipes.saving import Saved, open_system
 from tedasr.recipes.settings import SearchConfig, TrainerConfig
-from tedasr.recipes.subject import SubjectConfig, fitted
+from tedasr.recipes.starter import STARTER, find_system
+from tedasr.recipes.subject import SubjectConfig, fitted, subject_files
+from tedasr.recipes.system import Heard
 from tedasr.recipes.tracking import LoggerConfig, Tracker
 from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.selection import choose_engine
-from tedasr.threads import thread_map
-from tedasr.transcripts.transcript import Segment, Transcript
-from tedasr.transcripts.writers import output_paths, write_transcript
+from tedasr.threads import map_large
+from tedasr.transcripts.transcript import Transcript
+from tedasr.transcripts.writers import SUFFIXES, transcript_files, write_files
 
 RESULTS = "results.json"
 
@@ -34,7 +37,7 @@ RESULTS = "results.json"
 class DecodeConfig:
     """The schema of `conf/decode.yaml`."""
 
-    system: str = MISSING
+    system: str = STARTER
     audio: str = MISSING
     out: str = MISSING
     lm: SubjectConfig = field(default_factory=SubjectConfig)
@@ -48,29 +51,37 @@ class DecodeConfig:
 def decode(config: DecodeConfig, progress: Progress = silent) -> dict[str, Any]:
     """Writes each recording's files as soon as it is done. Returns the scores, where the audio has references."""
     device, out = config.trainer.device(), Path(config.out).expanduser()
+    run = Run(cache_folder(config.cache), device, progress, Tracker(LoggerConfig()))
     engine = choose_engine(config.search.engine, device)
     config.lm.check()
-    recordings, utterances = _find_speech(Path(config.audio).expanduser(), out)
-    run = Run(cache_folder(config.cache), device, progress, Tracker(LoggerConfig()))
-    system = load_system(Path(config.system).expanduser(), device, partial(_as_asked, run, config))
-    utterances = respelt_utterances(utterances, set(system.words))
+    corpus, faults = read_audio(Path(config.audio).expanduser())
+    inputs, scored = subject_files(run, config.lm, config.words), any(each.words for each in corpus.utterances)
+    check_outputs(corpus.recordings + corpus.unsegmented, SUFFIXES, out, inputs, RESULTS if scored else "")
+    saved = find_system(run, config.system, with_graph=not inputs)
+    system = open_system(saved, Path(config.system), device, partial(_as_asked, run, config))
     out.mkdir(parents=True, exist_ok=True)
 
-    scorecard = Scorecard(system.words)
-    segments: dict[Recording, list[Segment]] = defaultdict(list)
-    expected = Counter(utterance.recording for utterance in utterances)
-    for recording in set(recordings) - set(expected):
-        write_transcript(Transcript(recording, []), out)
-    for heard in track(progress, "decoding", system.transcribe(utterances, engine), len(utterances)):
-        scorecard.add(heard)
-        segments[recording := heard.utterance.recording].append(heard.segment)
-        if len(segments[recording]) == expected[recording]:
-            write_transcript(Transcript(recording, sorted(segments.pop(recording))), out)
+    pieces = map_large(partial(_found_speech, device, faults), corpus.unsegmented)
+    found = dict(zip(corpus.unsegmented, track(progress, "finding speech", pieces, len(corpus.unsegmented))))
+    utterances = respelt_utterances(corpus.utterances, set(system.words))
+    utterances += [utterance for pieces in found.values() for utterance in pieces or ()]
+    silent_ones = {*corpus.recordings, *(each for each in found if found[each] is not None)}
+    for recording in silent_ones - {utterance.recording for utterance in utterances}:
+        write_files(transcript_files(Transcript(recording, [])), recording.name, out)
 
-    if not (figures := scorecard.figures())["words"]:
-        return {}
-    (out / RESULTS).write_text(json.dumps(figures, indent=1) + "\n")
-    return figures
+    def transcribe(some: list[Utterance]) -> Iterator[Heard]:
+        return track(progress, "decoding", system.transcribe(some, engine), len(some))
+
+    scorecard = Scorecard(system.words)
+    for recording, heard in _by_recording(transcribe, utterances, faults):
+        segments = sorted((each.segment for each in heard), key=lambda segment: segment.start)
+        write_files(transcript_files(Transcript(recording, segments)), recording.name, out)
+        for each in heard:
+            scorecard.add(each)
+    if (figures := scorecard.figures())["words"]:
+        (out / RESULTS).write_text(json.dumps(figures, indent=1) + "\n")
+    faults.raise_any(out)
+    return figures if figures["words"] else {}
 
 
 def _as_asked(run: Run, config: DecodeConfig, saved: Saved) -> Saved:
@@ -85,23 +96,28 @@ def _as_asked(run: Run, config: DecodeConfig, saved: Saved) -> Saved:
     return fitted(run, saved, config.lm, config.words) if config.lm.arpa or config.lm.text or config.words else saved
 
 
-def _find_speech(audio: Path, out: Path) -> tuple[list[Recording], list[Utterance]]:
-    """A corpus's own segments where it has them, and pieces between pauses elsewhere."""
-    corpus = read_corpus(audio)
-    whole = [describe(path, audio if audio.is_dir() else audio.parent) for path in corpus.untranscribed]
-    if not (recordings := corpus.recordings + whole):
-        raise InputError(f"{audio} holds no audio. Give a folder with WAV, FLAC, Opus, MP3 or SPHERE files.")
-    _check_outputs(recordings, out, scored=bool(corpus.utterances))
-    return recordings, corpus.utterances + [piece for pieces in thread_map(cut_at_pauses, whole) for piece in pieces]
+def _found_speech(device: torch.device, faults: Faults, recording: Recording) -> list[Utterance] | None:
+    try:
+        return segment(recording, device)
+    except AudioError as error:
+        faults(error)
+        return None
 
 
-def _check_outputs(recordings: list[Recording], out: Path, scored: bool) -> None:
-    """No output may land on another, or on a file that lies with the audio, such as a talk's own subtitles."""
-    owners = {Path(RESULTS).stem: out / RESULTS} if scored else {}
-    audio_folders = {folder.resolve() for folder in {recording.path.parent for recording in recordings}}
-    for recording in recordings:
-        if (other := owners.setdefault(recording.name.casefold(), recording.path)) != recording.path:
-            raise InputError(f"{recording.path} and {other} would be written under one name. Rename the first.")
-        for path in output_paths(recording.name, out):
-            if path.exists() and path.parent.resolve() in audio_folders:
-                raise InputError(f"{path} lies with the audio, and will not be overwritten. Choose another out.")
+def _by_recording(
+    transcribe: Callable[[list[Utterance]], Iterator[Heard]], utterances: list[Utterance], faults: Faults
+) -> Iterator[tuple[Recording, list[Heard]]]:
+    """After a recording that proves damaged, the work starts again on those that are not done."""
+    left = Counter(utterance.recording for utterance in utterances)
+    while left:
+        heard: dict[Recording, list[Heard]] = defaultdict(list)
+        try:
+            for each in transcribe([utterance for utterance in utterances if utterance.recording in left]):
+                recording = each.utterance.recording
+                heard[recording].append(each if each.utterance.words else each._replace(lattice=None))
+                if len(heard[recording]) == left[recording]:
+                    del left[recording]
+                    yield recording, heard.pop(recording)
+        except AudioError as error:
+            faults(error)
+            left = Counter({recording: count for recording, count in left.items() if recording.path != error.path})

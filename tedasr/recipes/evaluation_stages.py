@@ -2,14 +2,17 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from tedasr.corpus.types import Utterance, by_speaker
 from tedasr.gmm.model import Gmm
 from tedasr.graphs.usage import Usage
 from tedasr.lm.storage import load_ngrams
+from tedasr.recipes.acoustics import Acoustics
 from tedasr.recipes.cache import Artifact, File, Files, paths_of
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.evaluation import Scorecard, first_pass_wer, reference
@@ -21,6 +24,7 @@ from tedasr.recipes.system import Decoded, Settings, System
 from tedasr.rescoring.passes import Lattices, Passes
 from tedasr.rescoring.tuning import Dev, PassSwitches, Step, errors_of
 from tedasr.scoring.wer import Errors
+from tedasr.search.acoustic import AcousticModel
 from tedasr.search.graph import Graph
 from tedasr.search.selection import EngineName, choose_engine
 from tedasr.transcripts.transcript import Segment, TimedWord
@@ -40,6 +44,19 @@ class Trial:
     def run(self, run: Run) -> tuple[System, Iterator[Decoded]]:
         system = System.from_files(paths_of(self.files), self.settings, run.device)
         return system, _decode(run, system, self.speech.utterances, self.engine)
+
+    def judge(self, run: Run) -> Callable[[AcousticModel], float]:
+        """The first-pass WER of any model in the place of the system's own."""
+        system = System.from_files(paths_of(self.files), self.settings, run.device)
+        engine = choose_engine(self.engine, run.device)
+        batches = system.acoustics.adapted(self.speech.utterances, partial(engine.decode, system.graph))
+        utterances, speech = (list(chain(*parts)) for parts in zip(*batches, strict=True))
+
+        def wer(model: AcousticModel) -> float:
+            lattices = system.search((each._replace(model=model) for each in speech), engine)
+            return first_pass_wer(system, map(Decoded, utterances, lattices))
+
+        return wer
 
 
 @stage("evaluate", version=1)
@@ -73,7 +90,7 @@ def final_passes(steps: list[Step]) -> Passes:
 def segments_of(scored: Artifact) -> list[Segment]:
     """What was heard in each utterance, talk by talk."""
     listed = json.loads((scored.folder / SEGMENTS).read_text())
-    return [Segment(start, end, [TimedWord(*word) for word in words], channel) for start, end, words, channel in listed]
+    return [Segment(start, end, [TimedWord(*word) for word in words], *rest) for start, end, words, *rest in listed]
 
 
 def _score(folder: Path, system: System, batches: Iterable[tuple[list[Decoded], Lattices]], steps: list[Step]) -> None:
@@ -105,7 +122,7 @@ class DevProbe:
         self, run: Run, dev: Speech, lm: File, dictionary: Dictionary, settings: Settings, engine: EngineName
     ) -> None:
         self.run, self.lm, self.dictionary, self.engine = run, lm, dictionary, engine
-        self.settings = replace(settings, mllr=False)
+        self.settings = settings
         share = run.tracker.config.wer_minutes / 60 / dev.hours
         self.utterances = [u for talk in by_speaker(dev.utterances) for u in talk[: math.ceil(share * len(talk))]]
         self._compiled: tuple[bytes, Graph, list[str]] | None = None
@@ -114,9 +131,11 @@ class DevProbe:
         files, hmm, model = snapshot
         shape = b"".join(array.tobytes() for array in hmm.tree)
         if self._compiled is None or self._compiled[0] != shape:
-            self._compiled = (shape, *compile_lm(load_ngrams(self.lm.path), self.dictionary, hmm, Usage()))
+            self._compiled = (shape, *compile_lm(load_ngrams(self.lm.path), self.dictionary.lexicon, hmm, Usage()))
         _, graph, words = self._compiled
-        system = System.around(model, hmm.tree, graph, words, paths_of(files), self.settings, self.run.device)
-        if system.adapter.canonical and not system.adapter.first_pass and isinstance(model, Gmm):  # within SAT
-            system = replace(system, adapter=replace(system.adapter, first_pass=model, second_pass=model))
+        paths, options = paths_of(files), self.settings.adaptation
+        acoustics = Acoustics.around(model, hmm.tree, paths, options, False, self.run.device)
+        if acoustics.adapter.canonical and not acoustics.adapter.first_pass and isinstance(model, Gmm):  # within SAT
+            acoustics = replace(acoustics, adapter=replace(acoustics.adapter, first_pass=model, second_pass=model))
+        system = System.around(acoustics, graph, words, paths, self.settings)
         return first_pass_wer(system, _decode(self.run, system, self.utterances, self.engine))

@@ -44,29 +44,35 @@ class Trained:
     data: TrainingSet  # the frames that `model` scores
     model: Artifact  # by maximum likelihood, with its last alignment
     independent: Artifact  # the same, or with SAT its twin for frames that are not adapted
-    language: Files  # the graph, with the HMMs and the lexicon that it was built from
+    hmms: Files  # with the usage of the lexicon
 
     @property
     def files(self) -> Files:
-        return {**self.data.files, **self.language, GMM: self.model / GMM}
+        return {**self.data.files, **self.hmms, GMM: self.model / GMM}
 
 
 @dataclass(frozen=True)
 class GmmRecipe:
     run: Run
     config: ModelConfig
+    train: Speech
     inputs: Inputs
     language: Language
     setup: AlignmentSetup
     settings: Settings
 
-    def system(self) -> Files:
-        run, config, in_domain = self.run, self.config, self.config.domain == Domain.own
+    def with_graph(self, files: Files) -> Files:
+        return files | graph_files(
+            self.run, self.language.files[LM], self.language.dictionary, files[HMM], files[USAGE]
+        )
+
+    def acoustics(self) -> Files:
+        run, config, in_domain = self.run, self.config, self.config.domain in (Domain.own, Domain.pooled)
         with run.named("" if in_domain else "other_"):
-            trained = self.maximum_likelihood(self.inputs.train if in_domain else self.inputs.other())
+            trained = self.maximum_likelihood(self.train if in_domain else self.inputs.other())
         files, aligned = trained.files, None
         if config.domain == Domain.map:
-            aligned = self.carry_over(self.inputs.train, trained)
+            aligned = self.carry_over(self.train, trained)
             files[GMM] = map_adapted(run, "map", aligned, files[GMM], config.gmm.map_tau) / GMM
         if config.mpe:
             files[GMM] = self._discriminative(aligned or self.realigned(trained), files) / GMM
@@ -88,8 +94,7 @@ class GmmRecipe:
             data, model, independent = self._speaker_adaptive(data, model)
         probabilities = self.config.pronunciation_probabilities
         used = usage(run, "usage", Aligned(data, model), self.setup.dictionary, probabilities) / USAGE
-        graph = graph_files(run, self.language.files[LM], self.language.dictionary, model / HMM, used)
-        return Trained(data, model, independent, {HMM: model / HMM, USAGE: used, **graph})
+        return Trained(data, model, independent, {HMM: model / HMM, USAGE: used})
 
     def _triphones(self, speech: Speech) -> tuple[TrainingSet, Artifact]:
         run, gmm, data = self.run, self.config.gmm, self._base_features(speech)
@@ -150,7 +155,7 @@ class GmmRecipe:
     def _discriminative(self, aligned: Aligned, files: Files) -> Artifact:
         run, options = self.run, self.config.gmm.mpe
         lattices = weak_lattices(run, "mpe_lattices", aligned, files[GMM], files[USAGE], self.setup, options.lattices)
-        dev = Trial(dict(files), replace(self.settings, mllr=False), self.inputs.dev, self.setup.engine)
+        dev = Trial(self.with_graph(files), replace(self.settings, mllr=False), self.inputs.dev, self.setup.engine)
         return minimum_phone_error(run, "mpe", aligned, files[GMM], lattices, options, dev)
 
 

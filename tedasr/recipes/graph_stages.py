@@ -1,6 +1,5 @@
 """From a language model to the decoding graph."""
 
-import json
 from pathlib import Path
 
 from tedasr.graphs.compiler import decoding_graph
@@ -13,19 +12,15 @@ from tedasr.lm.storage import load_ngrams
 from tedasr.recipes.cache import File, Files
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.run import Run, stage
-from tedasr.recipes.system_files import GRAPH, LEXICON, WORDS, load_hmm, save_words
+from tedasr.recipes.system_files import GRAPH, LEXICON, WORDS, load_hmm, load_usage, save_words
 from tedasr.search.graph import Graph
-from tedasr.text.lexicon import write_lexicon
+from tedasr.text.lexicon import Lexicon, write_lexicon
 from tedasr.text.words import fold
 
 
-def load_usage(usage: File) -> Usage:
-    return Usage(**json.loads(usage.path.read_text()))
-
-
-def compile_lm(model: NgramModel, dictionary: Dictionary, hmm: Hmm, usage: Usage) -> tuple[Graph, list[str]]:
+def compile_lm(model: NgramModel, lexicon: Lexicon, hmm: Hmm, usage: Usage) -> tuple[Graph, list[str]]:
     """HCLG, and the words of its labels."""
-    lexicon = dictionary.lexicon.restricted(map(fold, model.vocabulary))
+    lexicon = lexicon.restricted(map(fold, model.vocabulary))
     return decoding_graph(ngram_grammar(model, lexicon), lexicon, hmm, usage), lexicon.words
 
 
@@ -36,7 +31,11 @@ def graph_files(run: Run, lm: File, dictionary: Dictionary, hmm: File, usage: Fi
 
 @stage("graph", version=1)
 def build_graph(run: Run, folder: Path, lm: File, dictionary: Dictionary, hmm: File, usage: File) -> None:
-    graph, words = compile_lm(load_ngrams(lm.path), dictionary, load_hmm(hmm.path), load_usage(usage))
+    write_graph(folder, load_ngrams(lm.path), dictionary.lexicon, hmm.path, usage.path)
+    write_lexicon(dictionary.lexicon, folder / LEXICON)
+
+
+def write_graph(folder: Path, model: NgramModel, lexicon: Lexicon, hmm: Path, usage: Path) -> None:
+    graph, words = compile_lm(model, lexicon, load_hmm(hmm), load_usage(usage))
     save_graph(graph, folder / GRAPH)
     save_words(words, folder / WORDS)
-    write_lexicon(dictionary.lexicon, folder / LEXICON)

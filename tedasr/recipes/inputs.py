@@ -1,15 +1,20 @@
 """Finding and checking all that a run will read, before its long work starts."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from tedasr.corpus.holdout import hold_out
-from tedasr.corpus.types import Utterance, respelt_utterances
+from tedasr.corpus.types import hours, respelt_utterances
 from tedasr.errors import InputError
-from tedasr.recipes.config import TrainConfig
+from tedasr.recipes.config import LabelConfig, TrainConfig
 from tedasr.recipes.dictionary import Dictionary
+from tedasr.recipes.label_recipe import label, require_labels, saved_labeller
+from tedasr.recipes.label_stages import Labeller
 from tedasr.recipes.run import Run
-from tedasr.recipes.sources import Locator, Places, SourceFile, Speech
+from tedasr.recipes.sources import Locator, Material, Places, SourceFile, Speech
+from tedasr.search.selection import engine_name
 from tedasr.text.lexicon import Pronunciation, cmudict_path
 from tedasr.text.word_list import read_word_list
 from tedasr.text.words import without_marks
@@ -21,7 +26,7 @@ FEWEST_UTTERANCES = 2  # networks hold one out
 
 @dataclass(frozen=True)
 class Inputs:
-    train: Speech
+    train: Material  # its subtitled talks are labelled by each model in its own way
     dev: Speech
     test: Speech
     out_of_domain: Speech | None
@@ -30,6 +35,7 @@ class Inputs:
     texts: list[SourceFile]
     other_texts: list[SourceFile]
     words: dict[str, list[Pronunciation]]  # the user's own
+    labeller: Callable[[], Labeller]  # the saved system that the run was given
 
     def other(self) -> Speech:
         assert self.out_of_domain, "the configuration's check lets no model through that lacks it"
@@ -50,31 +56,43 @@ def find_inputs(run: Run, config: TrainConfig, needs_other_domain: bool) -> Inpu
         listed = own.file("words", config.words)
         words = read_word_list(listed.path, dictionary.lexicon.phones) if listed else {}
 
-    def corpus(key: str, places: Places) -> list[Utterance]:
-        return respelt_utterances(locator.utterances(key, places), dictionary.lexicon.entries)
+    def corpus(key: str, places: Places) -> Material:
+        found = locator.material(key, places)
+        return Material(respelt_utterances(found.utterances, dictionary.lexicon.entries), found.talks)
 
     with run.timed("evaluation_corpora", "evaluate"):
         dev, test = corpus("data.dev", data.dev), corpus("data.test", data.test)
     with run.timed("training_corpora", "train"):
         train = corpus("data.train", data.train)
-        other = corpus("data.out_of_domain", data.out_of_domain) if needs_other_domain else []
-        if not test:
-            train, test = hold_out(train)
-        if not dev:
-            train, dev = hold_out(train)
-        speech = _checked("data.train", Speech(train), dictionary)
-        other_speech = _checked("data.out_of_domain", Speech(other), dictionary) if other else None
-    return Inputs(speech, Speech(dev), Speech(test), other_speech, dictionary, arpa, texts, other_texts, words)
+        other = corpus("data.out_of_domain", data.out_of_domain if needs_other_domain else None)
+        if not test.pieces:
+            train, test = map(train.only, hold_out(train.pieces))
+        if not dev.pieces:
+            train, dev = map(train.only, hold_out(train.pieces))
+        _check("data.train", train, dictionary)
+        if other.pieces:
+            _check("data.out_of_domain", other, dictionary)
+
+    labeller = cache(lambda: saved_labeller(run, config.system, engine_name(config.search.engine, run.device)))
+
+    def labelled(name: str, material: Material) -> Speech:
+        with run.named(f"{name}_"):
+            found = label(run, "labels", material.talks, labeller(), LabelConfig()).utterances if material.talks else []
+        utterances = material.utterances + respelt_utterances(found, dictionary.lexicon.entries)
+        return Speech(require_labels(f"data.{name}", utterances))
+
+    sets = labelled("dev", dev), labelled("test", test), labelled("out_of_domain", other) if other.pieces else None
+    return Inputs(train, *sets, dictionary, arpa, texts, other_texts, words, labeller)
 
 
-def _checked(key: str, speech: Speech, dictionary: Dictionary) -> Speech:
-    if len(speech.utterances) < FEWEST_UTTERANCES:
+def _check(key: str, material: Material, dictionary: Dictionary) -> None:
+    if len(material.utterances) < FEWEST_UTTERANCES and not material.talks:
         raise InputError(f"{key} has too few utterances to train on. Give a larger corpus.")
-    words = [word for sentence in speech.sentences for word in without_marks(sentence)]
+    words = [word for sentence in material.sentences for word in without_marks(sentence)]
     unknown = [word for word in words if word not in dictionary.lexicon.entries]
     if 2 * len(unknown) >= len(words):
         problem = f"{dictionary.path} lacks {len(unknown)} of its {len(words)} words"
         raise InputError(f"{key}: {problem}. Set data.lexicon to a lexicon of its language.")
-    summary = f"{speech.hours:.2f} h, {len(speech.utterances)} utterances"
+    counts = {"utterances": len(material.utterances), "subtitled talks": len(material.talks)}
+    summary = ", ".join([f"{hours(material.pieces):.2f} h", *(f"{n} {name}" for name, n in counts.items() if n)])
     log.info("%s: %s; %d words are not in the lexicon", key, summary, len(unknown))
-    return speech

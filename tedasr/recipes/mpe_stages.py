@@ -9,25 +9,21 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from tedasr.gmm.model import Gmm
 from tedasr.gmm.mpe import MpeOptions, MpeShard, MpeTraining
 from tedasr.lm.kneser_ney import train_kneser_ney
 from tedasr.lm.text import Text
 from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup
 from tedasr.recipes.cache import Artifact, File
-from tedasr.recipes.evaluation import first_pass_wer
 from tedasr.recipes.evaluation_stages import Trial
 from tedasr.recipes.fitting import fit
-from tedasr.recipes.graph_stages import compile_lm, load_usage
+from tedasr.recipes.graph_stages import compile_lm
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
-from tedasr.recipes.system import Decoded
-from tedasr.recipes.system_files import GMM, load_gmm, load_gmm_for_search, save_gmm
+from tedasr.recipes.system_files import GMM, for_search, load_gmm, load_gmm_for_search, load_usage, save_gmm
 from tedasr.search.acoustic import Scorable
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.lattice import Lattice
 from tedasr.search.selection import choose_engine
-from tedasr.threads import thread_map
 
 LATTICES_IN_FILE = 32
 
@@ -40,7 +36,7 @@ def weak_lattices(
     speech, gmm = aligned.data.speech, load_gmm_for_search(model.path, run.device)
     text = Text.of(speech.sentences)
     unigram = train_kneser_ney(text, text.words, 1)
-    graph, _ = compile_lm(unigram, setup.dictionary, aligned.hmm(), load_usage(usage))
+    graph, _ = compile_lm(unigram, setup.dictionary.lexicon, aligned.hmm(), load_usage(usage.path))
     for number, shard in enumerate(aligned.data.shards()):
         utterances = (Scorable(gmm, frames) for frames in shard.frames.to(run.device))
         decoded = choose_engine(setup.engine, run.device).decode(graph, utterances, options)
@@ -62,24 +58,21 @@ def _load_lattices(lattices: Artifact, shard: int) -> Iterator[Lattice]:
             yield Lattice(**columns)
 
 
-@stage("train", version=1)
+@stage("train", version=2)
 def minimum_phone_error(
     run: Run, folder: Path, aligned: Aligned, start: File, lattices: Artifact, options: MpeOptions, dev: Trial
 ) -> None:
-    """The iteration is chosen on dev, which is decoded once, and rescored by each model."""
-    system, decoded = dev.run(run)
-    kept = list(decoded)
+    """The iteration is chosen on dev, which is adapted once and searched by each model.
 
-    def judge(gmm: Gmm) -> float:
-        def rescored(each: Decoded) -> Decoded:
-            return each._replace(lattice=each.lattice.rescored(Scorable(gmm, each.frames)))
-
-        return first_pass_wer(system, thread_map(rescored, kept))
-
+    Rescoring one search's lattices would favour the model whose alignments they hold.
+    """
+    judge = dev.judge(run)
     shards = [
         MpeShard(shard.frames, path, partial(_load_lattices, lattices, number))
         for number, (shard, path) in enumerate(aligned.shards())
     ]
-    module = MpeTraining(load_gmm(start.path, run.device), aligned.hmm().tree, shards, options, judge)
+    module = MpeTraining(
+        load_gmm(start.path, run.device), aligned.hmm().tree, shards, options, lambda gmm: judge(for_search(gmm))
+    )
     fit(run, module, options.iterations)
     save_gmm(module.best, folder / GMM)

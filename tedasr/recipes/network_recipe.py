@@ -1,5 +1,6 @@
 """The order in which hybrid systems are trained, on top of a GMM's features, tied states and graph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tedasr.neural.precision import fastest_dtype
@@ -18,20 +19,21 @@ class NetworkRecipe:
     gmm: GmmRecipe
 
     def hybrid(self) -> Files:
-        trained = self.gmm.maximum_likelihood(self.gmm.inputs.train)
+        trained = self.gmm.maximum_likelihood(self.gmm.train)
         network = self._network("hybrid", self.gmm.realigned(trained))
-        return {**trained.data.files, **trained.language, NETWORK: network}
+        return {**trained.data.files, **trained.hmms, NETWORK: network}
 
-    def hybrid_mlan(self, other_setup: AlignmentSetup) -> Files:
-        run, trained = self.gmm.run, self.gmm.maximum_likelihood(self.gmm.inputs.train)
+    def hybrid_mlan(self, other_setup: Callable[[], AlignmentSetup]) -> Files:
+        run, trained = self.gmm.run, self.gmm.maximum_likelihood(self.gmm.train)
+        setup = other_setup()
         with run.named("other_"):
-            other = replace(self.gmm, setup=other_setup).carry_over(self.gmm.inputs.other(), trained)
+            other = replace(self.gmm, setup=setup).carry_over(self.gmm.inputs.other(), trained)
             first_level = self._network("bottleneck", other, self.gmm.config.network.bottleneck)
         step = appended_bottleneck(run, "mlan_front_end", first_level) / ADAPTED_FEATURES
         frames = frames_from_frames(run, "mlan_features", trained.data.frames, step)
         data = TrainingSet(trained.data.speech, frames, {**trained.data.files, ADAPTED_FEATURES: step})
         network = self._network("mlan", replace(self.gmm.realigned(trained), data=data))
-        return {**data.files, **trained.language, NETWORK: network}
+        return {**data.files, **trained.hmms, NETWORK: network}
 
     def _network(self, name: str, targets: Aligned, bottleneck: int = 0) -> File:
         run, config, hours = self.gmm.run, self.gmm.config.network, targets.data.speech.hours

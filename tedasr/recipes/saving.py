@@ -36,31 +36,33 @@ class SavedCombination:
     voting: Voting
 
 
-def load_system(
-    folder: Path, device: torch.device, change: Callable[[Saved], Saved] | None = None
-) -> System | Combination:
-    """`change` is applied to the system, or to each one of a combination."""
+def read_system(folder: Path) -> Saved | SavedCombination:
     if not (folder / MANIFEST).is_file():
         inner = folder / "system"
         remedy = f"Use system={inner}" if inner.is_dir() else "Give the 'system' folder that training wrote"
         raise InputError(f"{folder} {'is not a saved system' if folder.exists() else 'does not exist'}. {remedy}.")
+    with damage_named(folder):
+        if "voting" not in (manifest := _manifest(folder)):
+            return _read(folder)
+        members = [_read(folder / str(number)) for number in range(1, manifest["members"] + 1)]
+        return SavedCombination(members, Voting(**manifest["voting"]))
 
-    def opened(home: Path) -> System:
-        with _damage_named(folder):
-            saved = _read(home)
-        saved = change(saved) if change else saved
-        with _damage_named(folder):
-            return System.from_files(saved.paths, saved.settings, device)
 
-    with _damage_named(folder):
-        manifest = _manifest(folder)
-        voting = Voting(**manifest["voting"]) if "voting" in manifest else None
-        homes = [folder / str(number) for number in range(1, manifest["members"] + 1)] if voting else []
-    return Combination(list(map(opened, homes)), voting) if voting else opened(folder)
+def open_system(
+    saved: Saved | SavedCombination, folder: Path, device: torch.device, change: Callable[[Saved], Saved]
+) -> System | Combination:
+    """`change` is applied to the system, or to each one of a combination."""
+
+    def opened(member: Saved) -> System:
+        member = change(member)
+        with damage_named(folder):
+            return System.from_files(member.paths, member.settings, device)
+
+    return opened(saved) if isinstance(saved, Saved) else Combination(list(map(opened, saved.members)), saved.voting)
 
 
 @contextmanager
-def _damage_named(folder: Path) -> Iterator[None]:
+def damage_named(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
@@ -82,7 +84,7 @@ def _read(folder: Path) -> Saved:
     adaptation = manifest["adaptation"]
     settings = Settings(
         DecodeOptions(**manifest["search"]),
-        AdaptationOptions(DecodeOptions(**adaptation["first_pass"]), adaptation["passes"]),
+        AdaptationOptions(**adaptation | {"first_pass": DecodeOptions(**adaptation["first_pass"])}),
         manifest["mllr"],
         Passes.from_json(manifest["passes"]),
     )

@@ -9,9 +9,11 @@ from typing import Any
 
 from tedasr.corpus.downloads import download
 from tedasr.corpus.reading import read_corpus
-from tedasr.corpus.types import Utterance, hours
+from tedasr.corpus.types import Recording, Utterance, hours
 from tedasr.errors import InputError
 from tedasr.recipes.cache import contents_key, fingerprint
+from tedasr.text.script import sentences_in
+from tedasr.text.subtitles import Cue, read_subtitles
 
 log = logging.getLogger(__name__)
 
@@ -71,6 +73,52 @@ class Speech:
 
 
 @dataclass(frozen=True)
+class Subtitled:
+    """A whole recording, with its subtitles or plain transcript."""
+
+    recording: Recording
+    file: SourceFile
+
+    @cached_property
+    def whole(self) -> Utterance:
+        return Utterance(
+            self.recording, 0.0, self.recording.seconds, str(self.recording.path), talk=self.recording.name
+        )
+
+    @cached_property
+    def cues(self) -> list[Cue]:
+        return read_subtitles(self.file.path).cues
+
+    @property
+    def key(self) -> str:
+        return fingerprint(Audio([self.whole]), self.file)
+
+
+@dataclass(frozen=True)
+class Material:
+    """A corpus as it comes: transcribed utterances, and talks that are still to be labelled."""
+
+    utterances: list[Utterance]
+    talks: list[Subtitled]
+
+    @property
+    def pieces(self) -> list[Utterance]:
+        return self.utterances + [talk.whole for talk in self.talks]
+
+    def only(self, pieces: list[Utterance]) -> "Material":
+        kept = set(pieces)
+        return Material([each for each in pieces if each.words is not None], [t for t in self.talks if t.whole in kept])
+
+    @cached_property
+    def sentences(self) -> list[tuple[str, ...]]:
+        return Speech(self.utterances).sentences + [each for talk in self.talks for each in sentences_in(talk.cues)]
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.sentences)
+
+
+@dataclass(frozen=True)
 class Locator:
     """Turns the value of a key into paths that exist."""
 
@@ -108,16 +156,22 @@ class Locator:
             raise InputError(f"{key} matches both {files[0].path} and {files[1].path}. Name one file.")
         return files[0] if files else None
 
-    def utterances(self, key: str, places: Places) -> list[Utterance]:
-        utterances = []
+    def material(self, key: str, places: Places) -> Material:
+        utterances, talks = list[Utterance](), list[Subtitled]()
         for path in self.paths(key, places):
             corpus = read_corpus(path.absolute())
-            if not any(utterance.words for utterance in corpus.utterances):
-                layouts = "recordings with STM files, or LibriSpeech's layout with its .trans.txt files"
-                raise InputError(f"{key}: {path} holds no transcribed speech. Give a folder of {layouts}.")
-            if rest := corpus.untranscribed:
-                log.warning(
-                    "%s: %d audio files have no transcript and are not used, such as %s", key, len(rest), rest[0]
+            texts = {recording: corpus.subtitles_of(recording.path) for recording in corpus.unsegmented}
+            subtitled = [Subtitled(recording, SourceFile(text)) for recording, text in texts.items() if text]
+            if not subtitled and not any(utterance.words for utterance in corpus.utterances):
+                layouts = (
+                    "recordings with subtitles or STM files, LibriSpeech's layout, or Kaldi's or lhotse's listings"
                 )
-            utterances += corpus.utterances
-        return list(dict.fromkeys(utterances))
+                raise InputError(f"{key}: {path} holds no transcribed speech. Give a folder of {layouts}.")
+            rest = [recording.path for recording, text in texts.items() if not text]
+            if rest := rest + [each.recording.path for each in corpus.utterances if each.words is None]:
+                log.warning(
+                    "%s: %d recordings have no transcript and are not used, such as %s", key, len(rest), rest[0]
+                )
+            utterances += [utterance for utterance in corpus.utterances if utterance.words is not None]
+            talks += subtitled
+        return Material(list(dict.fromkeys(utterances)), list(dict.fromkeys(talks)))

@@ -1,6 +1,7 @@
 """Fitting a saved system to a new subject, with no acoustic training."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tedasr.errors import InputError
 from tedasr.lm.storage import load_ngrams
@@ -31,6 +32,13 @@ class SubjectConfig:
         check_one_source(self.arpa, self.text)
         if not 0 < self.weight < 1:
             raise InputError(f"lm.weight={self.weight} is out of range. Give a number between 0 and 1.")
+
+
+def subject_files(run: Run, config: SubjectConfig, word_list: str | None) -> list[Path]:
+    locator, places = Locator(None, run.cache / "downloads"), {"lm.arpa": config.arpa, "lm.text": config.text}
+    return [
+        path for key, place in (places | {"words": word_list}).items() for path in locator.paths(key, place or None)
+    ]
 
 
 def fitted(run: Run, saved: Saved, config: SubjectConfig, word_list: str | None) -> Saved:

@@ -1,5 +1,6 @@
 """The files of a saved system. Stages write theirs in the same formats, so that saving a system is copying."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from safetensors import torch as torch_file
 
 from tedasr.corpus.types import GENDERS
 from tedasr.gmm.model import Gmm
+from tedasr.graphs.usage import Usage
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.tree import Tree
 from tedasr.lm.rnn import RnnLm
@@ -39,6 +41,10 @@ def load_hmm(path: Path) -> Hmm:
     return Hmm(Tree(*(arrays[name] for name in Tree._fields)), arrays["loop_probabilities"])
 
 
+def load_usage(path: Path) -> Usage:
+    return Usage(**json.loads(path.read_text()))
+
+
 def save_gmm(gmm: Gmm, path: Path) -> None:
     tensors = {name: getattr(gmm, name).contiguous() for name in ("log_weights", "means", "variances")}
     torch_file.save_file({**tensors, "first_gaussian": torch.from_numpy(gmm.first_gaussian)}, path)
@@ -51,7 +57,11 @@ def load_gmm(path: Path, device: torch.device) -> Gmm:
 
 
 def load_gmm_for_search(path: Path, device: torch.device) -> Gmm:
-    return replace(load_gmm(path, device), rounded=fastest_dtype(device) == torch.bfloat16)
+    return for_search(load_gmm(path, device))
+
+
+def for_search(gmm: Gmm) -> Gmm:
+    return replace(gmm, rounded=fastest_dtype(gmm.means.device) == torch.bfloat16)
 
 
 def load_network(path: Path) -> Network:

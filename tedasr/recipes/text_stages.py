@@ -12,7 +12,7 @@ from tedasr.lm.vocabulary import choose_vocabulary, respelt_text
 from tedasr.recipes.cache import Artifact
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.run import FIGURES, Run, stage
-from tedasr.recipes.sources import SourceFile, Speech
+from tedasr.recipes.sources import Material, SourceFile, Speech
 from tedasr.text.sentences import spoken_blocks
 
 VOCABULARY = "vocabulary.json"
@@ -33,7 +33,7 @@ class Texts:
 
 
 @stage("lm", version=1)
-def encode(run: Run, folder: Path, source: SourceFile | Speech, dictionary: Dictionary) -> None:
+def encode(run: Run, folder: Path, source: SourceFile | Material, dictionary: Dictionary) -> None:
     blocks = (
         spoken_blocks(source.path) if isinstance(source, SourceFile) else ["\n".join(map(" ".join, source.sentences))]
     )

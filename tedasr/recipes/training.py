@@ -1,30 +1,25 @@
 """A whole training run, from its configuration to `out/system` and `out/results.json`."""
 
 import json
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.storage import load_ngrams
-from tedasr.recipes.alignment_stages import AlignmentSetup
-from tedasr.recipes.cache import Artifact, Files, paths_of
-from tedasr.recipes.config import Domain, ModelConfig, ModelKind, TrainConfig
-from tedasr.recipes.dictionary import completed
+from tedasr.recipes.cache import Artifact, paths_of
+from tedasr.recipes.config import ModelConfig, TrainConfig
 from tedasr.recipes.evaluation_stages import DevProbe, Trial, evaluate, final_passes, steps_of, tune
-from tedasr.recipes.gmm_recipe import GmmRecipe
 from tedasr.recipes.inputs import Inputs, find_inputs
+from tedasr.recipes.label_files import check_labels_replaceable, write_labels
+from tedasr.recipes.label_recipe import Labels
 from tedasr.recipes.language_recipe import Language, make_language
 from tedasr.recipes.loggers import start_tracker
-from tedasr.recipes.network_recipe import NetworkRecipe
+from tedasr.recipes.model_recipe import ModelRecipe
 from tedasr.recipes.progress import Progress, silent
 from tedasr.recipes.rover_stages import rover
 from tedasr.recipes.run import Run, cache_folder, figures_of
 from tedasr.recipes.saving import Saved, SavedCombination, check_replaceable, save_system
-from tedasr.recipes.sources import Speech
 from tedasr.recipes.system import Settings
 from tedasr.recipes.system_files import LARGER_LM, LM, RNN
 from tedasr.rescoring.rover import Voting
@@ -38,6 +33,7 @@ class _Outcome:
     scores: dict[str, dict[str, Any]]  # of dev and test
     tuned: dict[str, Any]  # what was chosen on dev
     stages: dict[str, Artifact]  # that scored dev and test
+    rounds: list[Labels]
 
 
 def train(config: TrainConfig, progress: Progress = silent) -> dict[str, Any]:
@@ -60,6 +56,8 @@ def train(config: TrainConfig, progress: Progress = silent) -> dict[str, Any]:
 def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: Path) -> dict[str, Any]:
     engine_name(config.search.engine, run.device)
     inputs = find_inputs(run, config, any(model.needs_other_domain for model in models.values()))
+    if inputs.train.talks:
+        check_labels_replaceable(out / "labels")
     language = make_language(run, inputs, config.lm, config.passes)
     outcomes = {}
     for row, model in models.items():
@@ -70,6 +68,9 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
         best = outcomes["ROVER"] = _combine(run, inputs, [outcomes[row] for row in dict.fromkeys(config.rover)])
     with run.timed("system", "evaluate"):
         save_system(out / "system", best.system)
+        rounds = max([best, *outcomes.values()], key=lambda outcome: len(outcome.rounds)).rounds
+        if rounds:
+            write_labels(out / "labels", (best.rounds or rounds)[-1], [each.report for each in rounds])
         if config.lm.export and LARGER_LM in language.files:
             write_arpa(load_ngrams(language.files[LARGER_LM].path), out / "rescoring.arpa")
 
@@ -80,8 +81,13 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
         "stages": [vars(record) for record in run.records],
         **best.scores,
     }
+    if rounds:
+        results["labels"] = [each.report for each in rounds]
     if config.rows:
-        results["rows"] = {row: outcome.scores for row, outcome in outcomes.items()}
+        results["rows"] = {
+            row: outcome.scores | ({"hours": outcome.rounds[-1].report["hours_kept"]} if outcome.rounds else {})
+            for row, outcome in outcomes.items()
+        }
     (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
     return results
 
@@ -92,21 +98,7 @@ def _train_and_score(run: Run, config: TrainConfig, model: ModelConfig, inputs: 
     if config.logger.wer_points:
         run.dev_wer = DevProbe(run, inputs.dev, language.files[LM], language.dictionary, settings, engine)
 
-    def setup(name: str, *corpora: Speech) -> AlignmentSetup:
-        said = chain.from_iterable(sentence for speech in corpora for sentence in speech.sentences if config.lm.g2p)
-        dictionary = completed(run, name, inputs.dictionary.plus(inputs.words), said, inputs.dictionary)
-        return AlignmentSetup(dictionary, model.gmm.alignment, engine)
-
-    # The other domain's words stay out of the domain's own stages, so that every model of a sweep shares those.
-    own = setup("transcript_pronunciations", inputs.train)
-    both = setup("other_pronunciations", inputs.train, inputs.other()) if model.needs_other_domain else own
-    gmm = GmmRecipe(run, model, inputs, language, own if model.domain == Domain.own else both, settings)
-    recipes: dict[ModelKind, Callable[[], Files]] = {
-        ModelKind.gmm: gmm.system,
-        ModelKind.hybrid: NetworkRecipe(gmm).hybrid,
-        ModelKind.hybrid_mlan: partial(NetworkRecipe(gmm).hybrid_mlan, both),
-    }
-    files = language.files | recipes[model.kind]()
+    files, rounds = ModelRecipe(run, inputs, language, engine, config.lm.g2p).system(model, settings)
 
     allowed = PassSwitches(LARGER_LM in files, RNN in files, config.passes.mbr)
     dev = tune(run, "dev", Trial(files, settings, inputs.dev, engine), allowed)
@@ -118,7 +110,7 @@ def _train_and_score(run: Run, config: TrainConfig, model: ModelConfig, inputs: 
         {name: path for name, path in paths_of(files).items() if used.get(name, True)}, replace(settings, passes=passes)
     )
     tuned = {"weights": vars(passes.weights), "passes": [step.name for step in steps if step.kept]}
-    return _Outcome(saved, {name: figures_of(stage) for name, stage in stages.items()}, tuned, stages)
+    return _Outcome(saved, {name: figures_of(stage) for name, stage in stages.items()}, tuned, stages, rounds)
 
 
 def _combine(run: Run, inputs: Inputs, members: list[_Outcome]) -> _Outcome:
@@ -127,4 +119,4 @@ def _combine(run: Run, inputs: Inputs, members: list[_Outcome]) -> _Outcome:
         rover(run, "rover", {n: (speech, [m.stages[n] for m in members]) for n, speech in sets.items()})
     )
     voting, systems = figures.pop("voting"), [member.system for member in members if isinstance(member.system, Saved)]
-    return _Outcome(SavedCombination(systems, Voting(**voting)), figures, {"voting": voting}, {})
+    return _Outcome(SavedCombination(systems, Voting(**voting)), figures, {"voting": voting}, {}, members[0].rounds)

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tedasr.search.acoustic import Scorable
 from tedasr.search.determinisation import Automaton, determinise
 from tedasr.search.graph import NO_WORD
 from tedasr.search.lattice import Lattice
 from tedasr.search.paths import best_arcs, costs_to_end
-from tedasr.search.transitions import BETWEEN, positions, starts_word_or_silence, tied_states
+from tedasr.search.transitions import BETWEEN, positions, starts_word_or_silence
 
 STEPS_PER_FRAME = 2000  # bounds the time and memory spent on noise, where word sequences multiply
 
@@ -51,19 +50,6 @@ class WordLattice:
         """The transition id of each frame under an arc."""
         length = self.node_frames[self.targets[arc]] - self.node_frames[self.sources[arc]]
         return self.transitions[self.first_transition[arc] :][:length]
-
-    def rescored(self, utterance: Scorable) -> "WordLattice":
-        """With the acoustic costs of another model."""
-        order = np.argsort(self.first_transition)
-        firsts, starts = self.first_transition[order], self.node_frames[self.sources[order]]
-        frames = np.arange(len(self.transitions)) + np.repeat(
-            starts - firsts, np.diff(firsts, append=len(self.transitions))
-        )
-        costs = np.empty_like(self.acoustic_costs)
-        costs[order] = -np.add.reduceat(
-            utterance.scores_at(frames, tied_states(self.transitions)), firsts, dtype=np.float64
-        )
-        return replace(self, acoustic_costs=costs)
 
     def with_arcs(self, arcs: np.ndarray) -> "WordLattice":
         names = ("sources", "targets", "words", "graph_costs", "acoustic_costs", "first_transition")

@@ -11,12 +11,12 @@ Reading = tuple[str, ...]
 
 _SILENT_MARKS = {"<sil>", "[sil]", "<s>", "</s>"}
 _EVENT_NAMES = {mark: re.compile(rf"(?<![a-z])(?:{names})(?![a-z])") for mark, names in EVENTS.items()}
-_MARKUP = r"</?(?:[ibu]|font|c|v|lang|ruby|rt)(?:[ .][^<>]*)?>|\{\\[^{}]*\}|<\d[\d:.]*>"
+MARKUP = r"</?(?:[ibu]|font|c|v|lang|ruby|rt)(?:[ .][^<>]*)?>|\{\\[^{}]*\}|<\d[\d:.]*>"
 _ROLES = r"narrator|audience|man|woman|boy|girl|child|host|voice|video|interviewer|translator|student|speaker(?: \d+)?"
 _NAME = r"[A-Z][\w'.-]*"
 _LABEL = rf"^\W*?(?:(?P<initials>[A-Z]{{2,}}(?: [A-Z\d]+){{0,2}})|{_NAME}(?: {_NAME}){{1,2}}|(?i:{_ROLES})):(?=\s|$)"
 _SPAN = re.compile(
-    rf"""(?P<markup>{_MARKUP})|(?P<mark><[^<>\s]+>|\{{[^{{}}\s]+\}}|\[[^\[\]]+\]|[♪♫](?:\ ?[♪♫])*)"""
+    rf"""(?P<markup>{MARKUP})|(?P<mark><[^<>\s]+>|\{{[^{{}}\s]+\}}|\[[^\[\]]+\]|[♪♫](?:\ ?[♪♫])*)"""
     r"""|(?P<aside>(?<!\w)\([^()]{2,60}\))|(?:[^\s<{\[♪♫—…-]|-(?!-))+[—…-]*|\S"""
 )
 _EDGES = re.compile(r"""^[^\w$£€¥₹'#.&+=@%½¼¾−-]+|^[.-]+(?!\d)|[^\w'.%°¢$£€&+=@½¼¾\u0300-\u036f\u0900-\u0dff]+$""")

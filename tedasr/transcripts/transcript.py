@@ -1,14 +1,9 @@
 """What was heard in a recording."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tedasr.corpus.types import Recording
-
-CUE_CHARACTERS = 42
-CUE_PAUSE = 0.6
-CUE_SECONDS = 6.0
+from tedasr.corpus.types import Gender, Recording
 
 
 class TimedWord(NamedTuple):
@@ -35,24 +30,12 @@ class Segment(NamedTuple):
     end: float
     words: list[TimedWord]
     channel: int = 0
+    speaker: str = ""
+    gender: Gender | None = None
 
     @property
     def text(self) -> str:
         return " ".join(word.word for word in self.words)
-
-    def cues(self) -> Iterator["Segment"]:
-        """Pieces short enough for a line of subtitles, which also end at pauses."""
-        cue: list[TimedWord] = []
-        for word, following in zip(self.words, [*self.words[1:], None], strict=False):
-            cue.append(word)
-            if (
-                following is None
-                or following.start - word.end >= CUE_PAUSE
-                or following.end - cue[0].start > CUE_SECONDS
-                or sum(len(each.word) + 1 for each in cue) + len(following.word) > CUE_CHARACTERS
-            ):
-                yield Segment(cue[0].start, word.end, cue, self.channel)
-                cue = []
 
 
 @dataclass(frozen=True)

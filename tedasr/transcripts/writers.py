@@ -1,32 +1,58 @@
-"""A transcript as plain text, CTM, subtitles and JSON."""
+"""A transcript as plain text, CTM, subtitles, JSON and RTTM."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 
-import pysubs2
-
+from tedasr.corpus.types import Recording
+from tedasr.transcripts.cues import as_subtitles, cut_into_cues, lingering
 from tedasr.transcripts.transcript import Transcript
 
-
-def as_text(transcript: Transcript) -> str:
-    return "".join(f"{segment.text}\n" for segment in transcript.segments if segment.words)
+SUFFIXES = (".txt", ".ctm", ".srt", ".vtt", ".json", ".rttm")
 
 
-def as_ctm(transcript: Transcript) -> str:
-    name = "_".join(transcript.recording.path.stem.split())  # CTM's fields are separated by spaces
+def transcript_files(transcript: Transcript) -> dict[str, str]:
+    """By suffix."""
+    cues = [
+        cue
+        for segment in transcript.segments
+        for cue in cut_into_cues([(f"{word.word} ", word.start, word.end) for word in segment.words])
+    ]
+    cues = lingering(sorted(cues, key=lambda cue: cue[1]), transcript.recording.seconds)
+    return {
+        ".txt": "".join(f"{segment.text}\n" for segment in transcript.segments if segment.words),
+        ".ctm": _as_ctm(transcript),
+        **{suffix: as_subtitles(cues, suffix) for suffix in (".srt", ".vtt")},
+        ".json": _as_json(transcript),
+        ".rttm": _as_rttm(transcript),
+    }
+
+
+def write_files(files: dict[str, str], name: str, folder: Path) -> None:
+    for suffix, text in files.items():
+        path = folder / f"{name}{suffix}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="replace")
+
+
+def ctm_line(recording: Recording, channel: int, start: float, end: float, word: str) -> str:
+    return f"{recording.field} {1 + channel} {start:.2f} {end - start:.2f} {word}"
+
+
+def _as_ctm(transcript: Transcript) -> str:
     words = [(segment.channel, word) for segment in transcript.segments for word in segment.words]
     return "".join(
-        f"{name} {1 + channel} {word.start:.2f} {word.end - word.start:.2f} {word.word} {word.confidence:.3f}\n"
+        f"{ctm_line(transcript.recording, channel, word.start, word.end, word.word)} {word.confidence:.3f}\n"
         for channel, word in sorted(words, key=lambda pair: (pair[0], pair[1].start))
     )
 
 
-def as_json(transcript: Transcript) -> str:
+def _as_json(transcript: Transcript) -> str:
     segments = [
         {
             "start": round(segment.start, 3),
             "end": round(segment.end, 3),
+            "speaker": segment.speaker,
+            "gender": segment.gender,
             "text": segment.text,
             "words": [word._asdict() for word in segment.words],
         }
@@ -36,33 +62,9 @@ def as_json(transcript: Transcript) -> str:
     return json.dumps({**whole, "segments": segments}, ensure_ascii=False, indent=1) + "\n"
 
 
-def _as_subtitles(kind: str) -> Callable[[Transcript], str]:
-    def render(transcript: Transcript) -> str:
-        subtitles = pysubs2.SSAFile()
-        for segment in transcript.segments:
-            subtitles.extend(
-                pysubs2.SSAEvent(round(1000 * c.start), round(1000 * c.end), c.text) for c in segment.cues()
-            )
-        subtitles.sort()
-        return subtitles.to_string(kind)
-
-    return render
-
-
-FORMATS = {
-    ".txt": as_text,
-    ".ctm": as_ctm,
-    ".srt": _as_subtitles("srt"),
-    ".vtt": _as_subtitles("vtt"),
-    ".json": as_json,
-}
-
-
-def output_paths(name: str, folder: Path) -> list[Path]:
-    return [folder / f"{name}{suffix}" for suffix in FORMATS]
-
-
-def write_transcript(transcript: Transcript, folder: Path) -> None:
-    for path, render in zip(output_paths(transcript.recording.name, folder), FORMATS.values(), strict=True):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(render(transcript), encoding="utf-8", errors="replace")
+def _as_rttm(transcript: Transcript) -> str:
+    return "".join(
+        f"SPEAKER {transcript.recording.field} {1 + each.channel} {each.start:.3f} {each.end - each.start:.3f}"
+        f" <NA> <NA> {each.speaker} <NA> <NA>\n"
+        for each in transcript.segments
+    )

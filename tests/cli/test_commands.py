@@ -41,6 +41,7 @@ def test_a_moved_system_decodes_as_it_did_in_training_without_lightning(mlan, tm
         ".srt",
         ".vtt",
         ".json",
+        ".rttm",
     }
     assert {path.suffix for path in system.iterdir()} == {".json", ".safetensors", ".txt", ".arpa"}
 
@@ -77,6 +78,19 @@ def test_decoding_never_overwrites_what_lies_with_the_audio(mlan, tmp_path):
     with pytest.raises(SystemExit, match="under one name"):
         decode(mlan[0] / "system", tmp_path, tmp_path / "out")
     assert (tmp_path / "talk.srt").read_text() == "mine"
+
+
+def test_unreadable_recordings_do_not_stop_the_others(mlan, tmp_path):
+    folder = shutil.copytree(DEMO / "test", tmp_path / "talks")
+    (folder / "voice_f3.opus").write_text("no audio")
+    samples, rate = soundfile.read(folder / "voice_gene.opus")
+    samples[100_000] = np.nan  # which only reading it all shows
+    (folder / "voice_gene.opus").unlink()
+    for name in ("voice_gene.wav", "untranscribed.wav"):
+        soundfile.write(folder / name, samples, rate, "FLOAT")
+    with pytest.raises(SystemExit, match=r"3 recordings were left out.*voice_f3\.opus cannot be read"):
+        decode(mlan[0] / "system", folder, tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").glob("*.ctm")] == ["voice_paul.ctm"]
 
 
 def test_a_damaged_system_is_named_as_damaged(mlan, tmp_path):

@@ -4,27 +4,13 @@ import soundfile
 
 from tedasr.corpus.audio import describe, read_samples
 from tedasr.corpus.holdout import hold_out
-from tedasr.corpus.pauses import cut_at_pauses
 from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import Utterance
 from tedasr.errors import InputError
+from tests.corpus.files import put, tone
 
 
-def tone(seconds, rate=16_000, hertz=440):
-    return 0.5 * np.sin(2 * np.pi * hertz * np.arange(round(seconds * rate)) / rate)
-
-
-def put(path, content, rate=16_000):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, str):
-        path.write_text(content, encoding="utf-8")
-    else:
-        soundfile.write(path, content, rate, format="NIST" if path.suffix == ".sph" else None)
-    return path
-
-
-def test_librispeech_layout_with_any_extension(tmp_path, caplog):
-    put(tmp_path / "film.MP4", "")
+def test_librispeech_layout_with_any_extension(tmp_path):
     put(tmp_path / "7/1/7-1.trans.txt", "7-1-0 HELLO THERE\n\n7-1-1 IT'S ME\n")
     put(tmp_path / "7/2/7-2.trans.txt", "7-2-0 AGAIN\n")
     for name in ("7/1/7-1-0.flac", "7/1/7-1-1.WAV", "7/2/7-2-0.ogg", "spare.wav", "._spare.wav"):
@@ -35,8 +21,7 @@ def test_librispeech_layout_with_any_extension(tmp_path, caplog):
     assert (second.recording.name, second.words, second.end) == ("7/1/7-1-1", ("it's", "me"), 0.5)
     assert first.speaker == second.speaker != third.speaker
     assert (first.talk, first.gender) == ("7-1", "female")
-    assert corpus.untranscribed == [tmp_path / "spare.wav"]
-    assert "film.MP4 is left out" in caplog.text
+    assert [recording.name for recording in corpus.unsegmented] == ["spare"]
 
 
 def test_tedlium_layout_and_conventions(tmp_path):
@@ -118,13 +103,6 @@ def test_bad_audio_is_found_when_the_corpus_is_read(tmp_path, damage, message):
     put(tmp_path / "talk.stm", "talk 1 s 0 1 yes")
     with pytest.raises(InputError, match=rf"talk\.flac {message}"):
         read_corpus(tmp_path)
-
-
-def test_a_long_recording_is_cut_in_its_pauses(tmp_path):
-    audio = np.concatenate([tone(21), np.zeros(8000), tone(24), np.zeros(8000), tone(14)])
-    pieces = cut_at_pauses(describe(put(tmp_path / "talk.wav", audio), tmp_path))
-    assert [piece.start for piece in pieces] == pytest.approx([0, 21.25, 45.75], abs=0.15)
-    assert [piece.end for piece in pieces] == [pieces[1].start, pieces[2].start, 60]
 
 
 def test_whole_talks_are_held_out(tmp_path):

@@ -5,14 +5,14 @@ import pytest
 import torch
 import torchaudio
 
-from tedasr.corpus.types import Recording, Utterance, hours
+from tedasr.corpus.types import Recording, Utterance, by_speaker, hours
 from tedasr.features.cepstra import HIGHEST_HERTZ, Cepstra
 from tedasr.features.chain import Append, CepstrumKind, FeatureOptions, front_end
 from tedasr.features.deltas import Deltas
 from tedasr.features.frames import Frames
 from tedasr.features.normalisation import Normalise
 from tedasr.features.plp import all_pole_cepstrum, levinson_durbin
-from tedasr.features.shards import open_shards, plan_shards, write_shards
+from tedasr.features.shards import in_equal_parts, open_shards, write_shards
 
 
 def coloured_noise(samples):
@@ -90,7 +90,7 @@ def test_each_talk_is_normalised_as_a_whole_and_appended(device):
 def test_shards_hold_whole_talks_and_come_back_from_disk(tmp_path):
     recording = Recording(Path("a.wav"), "a", 1e6, 1)
     utterances = [Utterance(recording, 0, 600, f"speaker {number % 10}") for number in range(30)]
-    plan = plan_shards(utterances, shard_hours=2)
+    plan = in_equal_parts(by_speaker(utterances), 2)
     assert [sum(map(hours, talks)) for talks in plan] == [1.5, 2, 1.5]
     shard = Frames.join([Frames.pack([torch.randn(3, 2), torch.randn(1, 2)]), Frames.pack([torch.randn(2, 2)])])
     write_shards([shard], tmp_path)

@@ -5,7 +5,6 @@ import torch
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.posteriors import NEGLIGIBLE, accuracy_gradient, reference_gradient, state_posteriors
 from tedasr.search.transitions import tied_states
-from tedasr.search.word_lattice import to_word_lattice
 from tests.search.brute_force import given, lattice_paths, random_graph
 
 SCALE, FRAMES, STATES = 0.6, 6, 6
@@ -53,11 +52,3 @@ def test_the_gradient_of_the_references_posterior_is_that_of_autograd_over_all_p
     reference[2], scaled.grad[2] = STATES, 0  # no path has this state
     gradient, _ = reference_gradient(lattice, SCALE, np.zeros(len(lattice.sources)), reference)
     np.testing.assert_allclose(dense(gradient), scaled.grad, atol=NEGLIGIBLE)
-
-
-def test_a_word_lattice_is_rescored_along_its_alignments(tiny, monkeypatch):
-    monkeypatch.setattr("tedasr.search.acoustic.SPARSE_CHUNK", 4)
-    scores = torch.randn(FRAMES, STATES).numpy()
-    for path in lattice_paths(to_word_lattice(tiny[0], SCALE, 5).rescored(*given([torch.from_numpy(scores)]))):
-        expected = -scores[np.arange(FRAMES), tied_states(np.array(path.transitions))].sum()
-        assert path.acoustic_cost == pytest.approx(expected, abs=1e-4)

@@ -2,8 +2,9 @@ import json
 from pathlib import Path
 
 from tedasr.corpus.types import Recording
+from tedasr.transcripts.cues import cut_into_cues
 from tedasr.transcripts.transcript import Segment, TimedWord, Transcript, without_overlaps
-from tedasr.transcripts.writers import write_transcript
+from tedasr.transcripts.writers import transcript_files, write_files
 
 
 def test_each_format(tmp_path):
@@ -13,12 +14,14 @@ def test_each_format(tmp_path):
         TimedWord("late", 3661.0, 3661.25, 1),
     ]
     recording = Recording(Path("in/day 1/v1.2 final.wav"), "day 1/v1.2 final", 4000.0, 1)
-    write_transcript(Transcript(recording, [Segment(0, 0.5, []), Segment(0.5, 4000, words)]), tmp_path)
+    segments = [Segment(0, 0.5, [], 0, "ann"), Segment(0.5, 4000, words, 0, "bob")]
+    write_files(transcript_files(Transcript(recording, segments)), recording.name, tmp_path)
     files = {path.suffix: path.read_text(encoding="utf-8") for path in (tmp_path / "day 1").glob("v1.2 final.*")}
     assert files[".txt"] == "café it's late\n"
     assert files[".ctm"].splitlines()[1] == "v1.2_final 1 1.50 0.25 it's 0.250"
-    assert files[".srt"] == "1\n00:00:01,000 --> 00:00:01,750\ncafé it's\n\n2\n01:01:01,000 --> 01:01:01,250\nlate\n\n"
-    assert files[".vtt"].startswith("WEBVTT\n\n1\n00:00:01.000 --> 00:00:01.750\ncafé it's\n")
+    assert files[".srt"] == "1\n00:00:01,000 --> 00:00:01,800\ncafé it's\n\n2\n01:01:01,000 --> 01:01:01,800\nlate\n\n"
+    assert files[".vtt"].startswith("WEBVTT\n\n1\n00:00:01.000 --> 00:00:01.800\ncafé it's\n")
+    assert files[".rttm"].splitlines()[1] == "SPEAKER v1.2_final 1 0.500 3999.500 <NA> <NA> bob <NA> <NA>"
     assert json.loads(files[".json"])["segments"][1]["words"][0] == {
         "word": "café",
         "start": 1.0,
@@ -27,11 +30,18 @@ def test_each_format(tmp_path):
     }
 
 
-def test_cues_fit_on_a_line_and_lose_no_word():
-    segment = Segment(0, 20, [TimedWord(f"word{number}", number / 4, (number + 1) / 4, 1) for number in range(60)])
-    cues = list(segment.cues())
-    assert max(len(cue.text) for cue in cues) == 41
-    assert " ".join(cue.text for cue in cues) == segment.text
+def test_cues_fit_on_a_line_end_at_pauses_and_leave_no_word_alone():
+    words = (
+        "so we took the samples back to the lab we measured each of them twice and nothing had changed at all".split()
+    )
+    starts = [0.3 * number + 0.2 * (number > 8) + (number > 18) for number in range(len(words))]
+    cues = cut_into_cues([(f"{word} ", start, start + 0.3) for word, start in zip(words, starts)])
+    assert [text for text, _, _ in cues] == [
+        "so we took the samples back to the lab",
+        "we measured each of them twice",
+        "and nothing had changed",
+        "at all",
+    ]
 
 
 def test_words_that_overlap_meet_in_the_middle_and_keep_their_order():

@@ -1,0 +1,6 @@
+"""`python -m tedasr`"""
+
+from tedasr.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Synthesised sounds, and speech made harder with them."""

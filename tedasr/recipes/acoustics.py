@@ -1,0 +1,83 @@
+"""The part of a system that hears: its features, its adaptation and its acoustic model."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from tedasr.adaptation.regression_tree import grow_regression_tree
+from tedasr.corpus.types import Utterance, by_speaker
+from tedasr.features.cepstra import Cepstra
+from tedasr.features.chain import extract
+from tedasr.features.shards import in_equal_parts
+from tedasr.gmm.model import Gmm
+from tedasr.hmm.tree import Tree
+from tedasr.recipes import system_files as names
+from tedasr.recipes.adapter import AdaptationOptions, Adapter, Search
+from tedasr.recipes.module_files import load_for_inference
+from tedasr.recipes.system_files import load_gmm_for_search, load_hmm, load_network
+from tedasr.search.acoustic import AcousticModel, Scorable
+
+HOURS_AT_ONCE = 1.0  # of talks that go through each pass together
+LONGEST_TALK = 0.5  # hours; a longer one is normalised and adapted in parts, so that memory does not follow its length
+
+
+@dataclass(frozen=True)
+class Acoustics:
+    features: nn.Module
+    adapter: Adapter
+    model: AcousticModel
+    device: torch.device
+
+    @classmethod
+    def from_files(
+        cls, files: Mapping[str, Path], options: AdaptationOptions, mllr: bool, device: torch.device
+    ) -> "Acoustics":
+        if names.NETWORK in files:
+            model: AcousticModel = load_network(files[names.NETWORK]).for_inference(device)
+        else:
+            model = load_gmm_for_search(files[names.GMM], device)
+        return cls.around(model, load_hmm(files[names.HMM]).tree, files, options, mllr, device)
+
+    @classmethod
+    def around(
+        cls,
+        model: AcousticModel,
+        tree: Tree,
+        files: Mapping[str, Path],
+        options: AdaptationOptions,
+        mllr: bool,
+        device: torch.device,
+    ) -> "Acoustics":
+        """A model that is in memory, with its features and adaptation from files."""
+        wanted = (names.FIRST_PASS, names.SECOND_PASS, names.CANONICAL)
+        gmms = {name: load_gmm_for_search(files[name], device) for name in wanted if name in files}
+        adapter = Adapter(
+            tree,
+            options,
+            gmms.get(names.FIRST_PASS),
+            gmms.get(names.SECOND_PASS),
+            gmms.get(names.CANONICAL),
+            load_for_inference(files[names.ADAPTED_FEATURES], device) if names.ADAPTED_FEATURES in files else None,
+            [load_gmm_for_search(files[name], device) for name in names.GENDER_GMMS if name in files],
+            grow_regression_tree(model) if mllr and isinstance(model, Gmm) else None,
+        )
+        return cls(load_for_inference(files[names.FEATURES], device), adapter, model, device)
+
+    @property
+    def frame_shift(self) -> float:
+        return next(step.frame_shift for step in self.features.modules() if isinstance(step, Cepstra))
+
+    def adapted(self, utterances: list[Utterance], search: Search) -> Iterator[tuple[list[Utterance], list[Scorable]]]:
+        """An hour at a time and speaker by speaker, ready for the full pass."""
+        talks = [
+            list(chain.from_iterable(part))
+            for talk in by_speaker(utterances)
+            for part in in_equal_parts([[utterance] for utterance in talk], LONGEST_TALK)
+        ]
+        for some in in_equal_parts(talks, HOURS_AT_ONCE):
+            frames = list(extract(self.features, some, self.device))
+            yield list(chain.from_iterable(some)), self.adapter.adapt(self.model, frames, search)

@@ -1,0 +1,48 @@
+"""The labels of a run as STM files, with their report and its figure."""
+
+import json
+import shutil
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from tedasr.corpus.stm import stm_line
+from tedasr.errors import InputError
+from tedasr.recipes.label_recipe import Labels
+from tedasr.transcripts.writers import write_files
+
+REPORT, FIGURE = "report.json", "accuracy.png"
+
+
+def check_labels_replaceable(folder: Path) -> None:
+    """Only a folder that holds nothing but what `write_labels` put there is replaced."""
+    if folder.exists():
+        report = folder / REPORT
+        written = report.stat().st_mtime_ns if report.is_file() else -1
+        for path in (path for path in (folder.rglob("*") if folder.is_dir() else [folder]) if not path.is_dir()):
+            if path.suffix not in (".stm", ".json", ".png") or path.lstat().st_mtime_ns > written:
+                raise InputError(f"{path} is not as a run wrote it, so it will not be replaced. Choose another out.")
+
+
+def write_labels(folder: Path, labels: Labels, rounds: list[dict[str, Any]]) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lines = defaultdict(list)
+    for utterance in labels.utterances:
+        lines[utterance.recording.name].append(stm_line(utterance))
+    for name, own in lines.items():
+        write_files({".stm": "".join(own)}, name, folder)
+    folder.mkdir(exist_ok=True)
+    _draw_accuracies(rounds, folder / FIGURE)
+    (folder / REPORT).write_text(json.dumps(rounds, indent=1) + "\n")
+
+
+def _draw_accuracies(rounds: list[dict[str, Any]], path: Path) -> None:
+    from matplotlib.figure import Figure  # slow to import
+
+    figure = Figure((6, 3.5), layout="constrained")
+    axes = figure.subplots()
+    accuracies = [[talk["accuracy"] for talk in each["talks"]] for each in rounds]
+    axes.hist(accuracies, range(0, 105, 5), label=[f"round {number + 1}" for number in range(len(rounds))])
+    axes.set(xlabel="word accuracy against the subtitles (%)", ylabel="talks", xlim=(0, 100))
+    axes.legend(loc="upper left")
+    figure.savefig(path, dpi=150)

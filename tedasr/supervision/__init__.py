@@ -1,0 +1,1 @@
+"""Times and training labels from rough transcripts."""

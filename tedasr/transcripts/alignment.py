@@ -1,0 +1,84 @@
+"""A script with the times at which it was said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from tedasr.corpus.types import Recording
+from tedasr.text.subtitles import Subtitles
+from tedasr.transcripts.cues import Timed, cut_into_cues, lingering
+
+LONGEST_UNSAID = 5  # tokens in a row; cues made from plain text leave out a longer passage that was not found
+
+
+class SpokenWord(NamedTuple):
+    word: str
+    start: float
+    end: float
+    phones: list[Timed]
+
+
+class TimedToken(NamedTuple):
+    text: str  # with the space after it
+    cue: int
+    words: list[SpokenWord]  # none, if it was not found
+    is_spoken: bool  # unlike a note or a dash
+    channel: int = 0
+
+    @property
+    def start(self) -> float:
+        return self.words[0].start
+
+    @property
+    def end(self) -> float:
+        return self.words[-1].end
+
+
+@dataclass(frozen=True)
+class Alignment:
+    recording: Recording
+    subtitles: Subtitles
+    tokens: list[TimedToken]
+
+    @property
+    def found(self) -> list[TimedToken]:
+        return [token for token in self.tokens if token.words]
+
+    @cached_property
+    def cues(self) -> list[Timed]:
+        """The subtitles' own, or for plain text new ones."""
+        if any(cue.start is not None for cue in self.subtitles.cues):
+            return lingering(list(self._retimed()), self.recording.seconds)
+        return lingering(list(cut_into_cues(list(self._shown()))), self.recording.seconds)
+
+    def _retimed(self) -> Iterator[Timed]:
+        """A cue that was not found moves as far as the one before it did, within the room that its neighbours leave."""
+        cues, spans = self.subtitles.cues, dict[int, tuple[float, float]]()
+        for token in self.found:
+            spans[token.cue] = spans.get(token.cue, (token.start,))[0], token.end
+        limits, limit, shift = [], self.recording.seconds, 0.0
+        for number in reversed(range(len(cues))):
+            limits.append(limit)
+            if number in spans:
+                limit, shift = spans[number][0], spans[number][0] - (cues[number].start or 0)
+        end = 0.0
+        for number, (cue, limit) in enumerate(zip(cues, reversed(limits), strict=True)):
+            if number in spans:
+                (start, end), shift = spans[number], spans[number][0] - (cue.start or 0)
+            else:
+                start = max(min((cue.start or 0) + shift, limit - (cue.end or 0) + (cue.start or 0)), end)
+                end = max(min(start + (cue.end or 0) - (cue.start or 0), limit), start)
+            yield cue.text, start, end
+
+    def _shown(self) -> Iterator[Timed]:
+        """A few tokens that were not found go with the next that was, or after a full stop with the last."""
+        groups = [(found, list(tokens)) for found, tokens in groupby(self.tokens, lambda token: bool(token.words))]
+        for index, (found, tokens) in enumerate(groups):
+            if found:
+                yield from ((token.text, token.start, token.end) for token in tokens)
+            elif len(tokens) <= LONGEST_UNSAID and len(groups) > 1:
+                closes = index == len(groups) - 1 or (index and tokens[-1].text.rstrip().endswith((".", "?", "!", ",")))
+                time = groups[index - 1][1][-1].end if closes else groups[index + 1][1][0].start
+                yield from ((token.text, time, time) for token in tokens)
