@@ -5,6 +5,7 @@ defaults:
   - data: demo
   - model: hybrid_mlan
   - features: spliced
+  - encoder: null
   - logger: csv
   - experiment: null
   - _self_

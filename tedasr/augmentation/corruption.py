@@ -20,10 +20,11 @@ class Backgrounds:
     clips: list[np.ndarray]
 
     @classmethod
-    def synthesised(cls, count: int) -> "Backgrounds":
-        return cls(
-            list(thread_map(lambda n: KINDS[n % len(KINDS)](np.random.default_rng(n), CLIP_SECONDS), range(count)))
-        )
+    def synthesised(cls, count: int, first_seed: int = 0) -> "Backgrounds":
+        def clip(seed: int) -> np.ndarray:
+            return KINDS[seed % len(KINDS)](np.random.default_rng(seed), CLIP_SECONDS)
+
+        return cls(list(thread_map(clip, range(first_seed, first_seed + count))))
 
     def draw(self, rng: Generator, length: int) -> np.ndarray:
         clip = self.clips[rng.integers(len(self.clips))]

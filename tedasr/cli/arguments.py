@@ -16,6 +16,7 @@ _ONE_PATH = {
     "data.lm_arpa",
     "lm.arpa",
     "words",
+    "model.encoder.name",
 }
 _PATH_LISTS = {
     "data.train",

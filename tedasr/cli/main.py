@@ -13,7 +13,8 @@ Train a recogniser, tune it on dev, score it on test, and save it in OUT/system.
   tedasr train model=hybrid data=custom data.train=DIR lm.text=[A.txt,B.txt] out=OUT
   tedasr train -m model=gmm,hybrid logger=wandb       a sweep, whose trials share their stages
 
-  model      gmm, hybrid or hybrid_mlan
+  model      gmm, tandem, hybrid, tandem_mlan or hybrid_mlan
+  encoder    whisper or wav2vec2: a pretrained first level for hybrid_mlan
   data       demo, mini_librispeech, tedlium or custom
   data.train, data.dev, data.test, data.out_of_domain
              folders of recordings with subtitles, plain transcripts or STM files;

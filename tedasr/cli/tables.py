@@ -6,12 +6,13 @@ from typing import Any
 from rich import box
 from rich.table import Table
 
+from tedasr.recipes.figures import GRID
+
 KINDS = ("correct", "substituted", "deleted", "inserted")
-GRID = " / "
 MOST_COLUMNS = 6
 
 
-def tables_of(rows: dict[str, Any]) -> Iterator[Table]:
+def tables_of(rows: dict[str, Any], combined: list[str]) -> Iterator[Table]:
     """A row named `a / b` also stands at row a and column b of a grid."""
     names = list(rows)
     for first in range(0, len(names), MOST_COLUMNS):
@@ -21,6 +22,13 @@ def tables_of(rows: dict[str, Any]) -> Iterator[Table]:
         yield _grid(
             "WER on dev, and on test", {at: f"{s['dev']['wer']:.1f}, {s['test']['wer']:.1f}" for at, s in cells.items()}
         )
+    if combined:
+        passes = {
+            (name, step): f"{wer:.1f}, {rows[name]['test']['wer_after'][step]:.1f}"
+            for name in (*combined, "ROVER")
+            for step, wer in rows[name]["dev"]["wer_after"].items()
+        }
+        yield _grid("WER after each pass on dev, and on test", passes)
 
 
 def _summary_table(rows: dict[str, Any]) -> Table:
@@ -33,7 +41,7 @@ def _summary_table(rows: dict[str, Any]) -> Table:
     return table
 
 
-def _grid(title: str, cells: dict[tuple[str, ...], str]) -> Table:
+def _grid(title: str, cells: dict[Any, str]) -> Table:
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
     table = _table(title, "", *columns)
     for row in rows:

@@ -15,7 +15,9 @@ def _train(config: TrainConfig) -> None:
     with reporting(Path(config.out, "train.log")):
         results = train(config, progress)
     if "rows" in results:
-        Console(markup=False, highlight=False, emoji=False).print(*tables_of(results["rows"]))
+        Console(markup=False, highlight=False, emoji=False).print(
+            *tables_of(results["rows"], results.get("combined", []))
+        )
     wer = results["wer"]
     print(f"WER: dev {wer['dev']:.2f}%, test {wer['test']:.2f}%. The system is in {Path(config.out, 'system')}")
 

@@ -51,6 +51,14 @@ class Cepstra(nn.Module):
         return torch.view_as_real(torch.fft.rfft(windows, FFT_SIZE)).flatten(1).square_()
 
 
+def frame_shift_of(chain: nn.Module) -> float:
+    return next(step.frame_shift for step in chain.modules() if isinstance(step, Cepstra))
+
+
+def frame_counts(samples: np.ndarray, shift: int) -> np.ndarray:
+    return np.maximum(np.maximum(samples, WINDOW) // shift, 1)
+
+
 @cache
 def _bank(kind: str, bands: int, warp: float) -> torch.Tensor:
     """[2 × bins, bands], for the squares of each bin's real and imaginary parts."""
@@ -67,7 +75,7 @@ def _pre_emphasis(hertz: torch.Tensor) -> torch.Tensor:
 
 def _window_starts(samples: Frames, shift: int) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's first sample, and the frames' offsets. At an utterance's ends, windows move inwards to fit."""
-    counts = np.maximum(samples.lengths // shift, 1)
+    counts = frame_counts(samples.lengths, shift)
     offsets = np.r_[0, np.cumsum(counts)]
     utterances = np.repeat(np.arange(len(counts)), counts)
     starts = (np.arange(offsets[-1]) - offsets[utterances]) * shift + (shift - WINDOW) // 2

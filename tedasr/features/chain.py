@@ -1,9 +1,10 @@
 """Feature pipelines: chains of modules that each take and return `Frames`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -13,7 +14,9 @@ from tedasr.features.cepstra import Cepstra
 from tedasr.features.deltas import Deltas
 from tedasr.features.frames import Frames
 from tedasr.features.normalisation import Normalise
-from tedasr.threads import thread_map
+from tedasr.threads import map_large
+
+Change = Callable[[str, list[np.ndarray]], list[np.ndarray]]  # of a named talk's samples
 
 
 class CepstrumKind(StrEnum):
@@ -48,20 +51,31 @@ class Append(nn.Sequential):
         return frames.with_values(torch.cat([frames.values, super().forward(frames).values], dim=1))
 
 
+class Beside(nn.Sequential):
+    """Branches that each take the same frames."""
+
+    def forward(self, frames: Frames) -> Frames:
+        return frames.with_values(torch.cat([branch(frames).values for branch in self], dim=1))
+
+
 def front_end(options: FeatureOptions) -> nn.Sequential:
     cepstra = Cepstra(options.kind.value, options.coefficients, options.bands, options.frame_shift)
     return nn.Sequential(cepstra, Deltas(options.deltas, options.static_energy), Normalise(options.normalise_variance))
 
 
-def samples_of(talk: list[Utterance]) -> Frames:
-    return Frames.pack([torch.from_numpy(samples)[:, None] for samples in read_samples(talk)])
+def samples_of(talk: list[Utterance], change: Change | None = None) -> Frames:
+    samples = list(read_samples(talk))
+    samples = change(f"{talk[0].talk} {talk[0].speaker_name}", samples) if change else samples
+    return Frames.pack([torch.from_numpy(each)[:, None] for each in samples])
 
 
-def extract(chain: nn.Module, talks: Iterable[list[Utterance]], device: torch.device) -> Iterator[Frames]:
+def extract(
+    chain: nn.Module, talks: Sequence[list[Utterance]], device: torch.device, change: Change | None = None
+) -> Iterator[Frames]:
     """The features of each talk, from its audio."""
 
     @torch.no_grad()
     def features(talk: list[Utterance]) -> Frames:
-        return chain(samples_of(talk).to(device))
+        return chain(samples_of(talk, change).to(device))
 
-    return thread_map(features, talks)
+    return map_large(features, talks)

@@ -65,18 +65,18 @@ class Frames:
     def to(self, device: torch.device | str) -> "Frames":
         return self.with_values(self.values.to(device))
 
-    def windows(self, centres: torch.Tensor, context: int) -> torch.Tensor:
-        """[centres, 2 context + 1, dim]: the frames around each centre. An utterance's ends repeat beyond it."""
+    def windows(self, centres: torch.Tensor, context: int, stride: int = 1) -> torch.Tensor:
+        """[centres, 2 context / stride + 1, dim]: frames around each centre. An utterance's ends repeat beyond it."""
         offsets = torch.from_numpy(self.offsets).to(centres.device)
         utterances = torch.searchsorted(offsets, centres, right=True)[:, None]
-        around = centres[:, None] + torch.arange(-context, context + 1, device=centres.device)
+        around = centres[:, None] + torch.arange(-context, context + 1, stride, device=centres.device)
         around = around.clamp(offsets[utterances - 1], offsets[utterances] - 1)
-        return self.values.index_select(0, around.flatten()).view(len(centres), 2 * context + 1, self.dim)
+        return self.values.index_select(0, around.flatten()).view(*around.shape, self.dim)
 
-    def all_windows(self, context: int) -> Iterator[torch.Tensor]:
+    def all_windows(self, context: int, stride: int = 1) -> Iterator[torch.Tensor]:
         """`windows` of every frame in turn, a block at a time."""
         for centres in torch.arange(len(self.values), device=self.values.device).split(block_size(self.values.device)):
-            yield self.windows(centres, context)
+            yield self.windows(centres, context, stride)
 
 
 def block_size(device: torch.device) -> int:

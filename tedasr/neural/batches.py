@@ -7,6 +7,8 @@ import numpy as np
 import torch
 
 from tedasr.features.frames import Frames
+from tedasr.neural.network import Network
+from tedasr.neural.precision import fastest_dtype
 
 SHARDS_SHUFFLED_TOGETHER = 4
 HELD_OUT_EVERY = 20  # utterances
@@ -29,15 +31,15 @@ def split_held_out(shards: Sequence[LabelledShard]) -> tuple[list[LabelledShard]
 
 
 class Batches:
-    """Each pass gives windows [size, 2 context + 1, dim] and their states [size], in a new order.
+    """Each pass gives a network's windows and their states [size], in a new order.
 
     The last batch of each group of shards takes the frames that are left over.
     """
 
     def __init__(
-        self, shards: Sequence[LabelledShard], context: int, size: int, device: torch.device, most_frames: int = 0
+        self, shards: Sequence[LabelledShard], network: Network, size: int, device: torch.device, most_frames: int = 0
     ) -> None:
-        self.shards, self.context, self.size, self.device = shards, context, size, device
+        self.shards, self.device, self.window = shards, device, (network.context, network.stride)
         self.frames = sum(int((shard.states >= 0).sum()) for shard in shards)
         self.share = min(most_frames / self.frames, 1) if most_frames else 1
         self.size = min(size, self.frames)
@@ -50,7 +52,10 @@ class Batches:
         seen = given = 0
         for group in order.split(SHARDS_SHUFFLED_TOGETHER):
             shards = [self.shards[index] for index in group.tolist()]
-            frames = Frames.join([shard.frames for shard in shards]).to(self.device)
+            dtype = fastest_dtype(self.device)
+            frames = Frames.join(
+                [each.frames.with_values(each.frames.values.to(self.device, dtype)) for each in shards]
+            )
             states = torch.from_numpy(np.concatenate([shard.states for shard in shards])).to(self.device).long()
             centres = (states >= 0).nonzero()[:, 0]
             seen += len(centres)
@@ -60,5 +65,5 @@ class Batches:
                 shuffled = centres[torch.randperm(len(centres), device=self.device)]
                 chosen = shuffled if self.share == 1 else shuffled[: count * self.size]
                 for batch in chosen.tensor_split([min(self.size * n, len(chosen) - 1) for n in range(1, count)]):
-                    yield frames.windows(batch, self.context), states[batch]
+                    yield frames.windows(batch, *self.window), states[batch]
             given += count

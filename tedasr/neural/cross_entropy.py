@@ -1,9 +1,8 @@
-"""Frame-level training on tied states, with the rate set by held-out frames."""
+"""Frame-level training on tied states."""
 
-import copy
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,57 +10,55 @@ from lightning import LightningModule
 
 from tedasr.neural.batches import LabelledShard
 from tedasr.neural.network import Network
+from tedasr.neural.regularisation import RegularisationOptions, Regulariser
+
+WARM_UP = 0.05
 
 
 @dataclass
 class CrossEntropyOptions:
-    """The rate halves after each epoch, once one has lowered the held-out loss by less than `halve_below`."""
+    """The rate rises briefly and then falls in a line to zero, which averages the late updates."""
 
-    max_epochs: int = 12
+    max_epochs: int = 12  # each as long as the training set, and drawn from it and its augmented copies
     batch_size: int | None = None  # by default it follows the hours of speech
     rate: float = 0.002
-    halve_below: float = 0.04
-    stop_below: float = 0.006
+    weight_decay: float = 0.05
+    regularisation: RegularisationOptions = field(default_factory=RegularisationOptions)
 
 
 class CrossEntropyTraining(LightningModule):
-    """Leaves the network with the weights of its best epoch."""
-
-    def __init__(self, network: Network, options: CrossEntropyOptions) -> None:
+    def __init__(self, network: Network, options: CrossEntropyOptions, acoustic_dim: int) -> None:
         super().__init__()
-        self.network, self.options = network, options
-        self.best_loss, self.best_weights = math.inf, copy.deepcopy(network.state_dict())
-        self.halvings = 0
+        self.network, self.options, self.acoustic_dim = network, options, acoustic_dim
+        self.regulariser = Regulariser(options.regularisation)
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.network.parameters(), self.options.rate, fused=True)
+    def configure_optimizers(self) -> Any:
+        options, steps = self.options, self.trainer.estimated_stepping_batches
+        optimiser = torch.optim.AdamW(self.parameters(), options.rate, weight_decay=options.weight_decay, fused=True)
+        rates = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda at: min((at + 1) / (WARM_UP * steps), 1 - at / steps)
+        )
+        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": rates, "interval": "step"}}
 
     def training_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> torch.Tensor:
         windows, states = batch
-        loss = torch.nn.functional.cross_entropy(self.network(windows), states)
+        with self.regulariser.dropping(self.network):
+            logits = self.network(self.regulariser.damaged(windows, self.acoustic_dim))
+        loss = _cross_entropy(logits, states)
         self.log("loss", loss, on_step=False, on_epoch=True, batch_size=len(states))
         return loss
 
     def validation_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> None:
         windows, states = batch
         logits = self.network(windows)
-        self.log("held_out_loss", torch.nn.functional.cross_entropy(logits, states), batch_size=len(states))
+        self.log("held_out_loss", _cross_entropy(logits, states), batch_size=len(states))
         self.log("held_out_accuracy", (logits.argmax(1) == states).float().mean(), batch_size=len(states))
 
-    def on_train_epoch_end(self) -> None:
-        loss = float(self.trainer.callback_metrics["held_out_loss"])
-        gain = 1 - loss / self.best_loss if math.isfinite(loss) else -math.inf
-        if gain > 0:
-            self.best_loss, self.best_weights = loss, copy.deepcopy(self.network.state_dict())
-        else:
-            self.network.load_state_dict(self.best_weights)
-        if self.halvings > 1 and gain < self.options.stop_below:
-            self.trainer.should_stop = True
-        (group,) = self.trainer.optimizers[0].param_groups
-        self.log("rate", group["lr"])
-        if self.halvings or gain < self.options.halve_below:
-            self.halvings += 1
-            group["lr"] /= 2
+
+def _cross_entropy(logits: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+    """On a CPU it stays in the logits' format, which halves the memory that it walks through."""
+    with torch.autocast("cpu", enabled=False):
+        return -logits.log_softmax(1).gather(1, states[:, None]).float().mean()
 
 
 def log_priors(shards: Sequence[LabelledShard], states: int) -> torch.Tensor:

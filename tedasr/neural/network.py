@@ -1,6 +1,7 @@
-"""A deep sigmoid network from a window of frames to tied states: a hybrid acoustic model, or a feature extractor."""
+"""A deep network from a window of frames to tied states: a hybrid acoustic model, or a feature extractor."""
 
 import copy
+from enum import StrEnum
 
 import torch
 from torch import nn
@@ -9,35 +10,55 @@ from tedasr.features.frames import Frames
 from tedasr.neural.precision import fastest_dtype
 
 
+class Units(StrEnum):
+    sigmoid = "sigmoid"
+    rectified = "rectified"
+
+
 class Network(nn.Module):
-    """`layers` hidden layers of `width` units. A linear `bottleneck`, if there is one, comes before the last."""
+    """`layers` hidden layers of `width` units. A linear `bottleneck`, if there is one, comes before the last.
+
+    Of the frames within `context` it takes every `stride`th. A search has it score every `hop`th frame.
+    """
 
     log_priors: torch.Tensor
 
-    def __init__(self, dim: int, context: int, layers: int, width: int, states: int, bottleneck: int = 0) -> None:
+    def __init__(
+        self,
+        dim: int,
+        context: int,
+        layers: int,
+        width: int,
+        states: int,
+        bottleneck: int = 0,
+        units: str = Units.sigmoid,
+        stride: int = 1,
+        hop: int = 1,
+    ) -> None:
         super().__init__()
         self.dim, self.context, self.layers, self.width = dim, context, layers, width
-        self.states, self.bottleneck = states, bottleneck
-        inputs = [dim * (2 * context + 1), *[width] * (layers - 1 - bool(bottleneck))]
-        self.stack = nn.Sequential(*(_sigmoid_layer(size, width) for size in inputs))  # what RBMs pretrain
+        self.states, self.bottleneck, self.units, self.stride, self.hop = states, bottleneck, units, stride, hop
+        inputs = [dim * (2 * context // stride + 1), *[width] * (layers - 1 - bool(bottleneck))]
+        self.stack = nn.Sequential(*(_layer(size, width, units) for size in inputs))  # what RBMs pretrain
         self.narrowing = nn.Linear(width, bottleneck) if bottleneck else nn.Identity()
-        self.widening = _sigmoid_layer(bottleneck, width) if bottleneck else nn.Identity()
+        self.widening = _layer(bottleneck, width, units) if bottleneck else nn.Identity()
         self.output = nn.Linear(width, states)
         self.register_buffer("log_priors", torch.zeros(states))
 
     def encode(self, windows: torch.Tensor) -> torch.Tensor:
-        """[frames, 2 context + 1, dim] to the activations of the bottleneck, or of the last hidden layer."""
+        """[frames, taken frames, dim] to the activations of the bottleneck, or of the last hidden layer."""
         return self.narrowing(self.stack(windows.flatten(1).to(self.output.weight.dtype)))
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        """[frames, 2 context + 1, dim] to logits [frames, states]."""
+        """[frames, taken frames, dim] to logits [frames, states]."""
         return self.output(self.widening(self.encode(windows)))
 
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
         """log p(state | frames) - log p(state), which is the log-likelihood up to a constant for each frame."""
-        logits = self(window.unfold(0, 2 * self.context + 1, 1).mT)
-        scores = logits.log_softmax(1, dtype=torch.float32) - self.log_priors
-        return scores if states is None else scores[:, states]
+        windows = window.to(self.output.weight.dtype).unfold(0, 2 * self.context + 1, 1).mT
+        scores = self(windows[:: self.hop, :: self.stride]).log_softmax(1, dtype=torch.float32) - self.log_priors
+        scores = scores if states is None else scores[:, states]
+        return scores if self.hop == 1 else scores.repeat_interleave(self.hop, 0)[: len(windows)]
 
     def for_inference(self, device: torch.device) -> "Network":
         """A copy whose weights are cast once to the device's fastest format."""
@@ -54,13 +75,33 @@ class Bottleneck(nn.Module):
         super().__init__()
         self.network = network
 
+    def of_windows(self, windows: torch.Tensor) -> torch.Tensor:
+        return self.network.encode(windows).float()
+
     def forward(self, frames: Frames) -> Frames:
-        blocks = map(self.network.encode, frames.all_windows(self.network.context))
-        return frames.with_values(torch.cat(list(blocks)).float())
+        blocks = map(self.of_windows, frames.all_windows(self.network.context, self.network.stride))
+        return frames.with_values(torch.cat(list(blocks)))
 
 
-def _sigmoid_layer(inputs: int, outputs: int) -> nn.Sequential:
-    linear = nn.Linear(inputs, outputs)
-    nn.init.xavier_uniform_(linear.weight, gain=4)  # a sigmoid's slope is 1/4
+class PhonePosteriors(Bottleneck):
+    """The same, with the logarithms of the monophones' posteriors."""
+
+    phone_of_state: torch.Tensor
+    FLOOR = 1e-6
+
+    def __init__(self, network: Network, phones: int) -> None:
+        super().__init__(network)
+        self.phones = phones
+        self.register_buffer("phone_of_state", torch.zeros(network.states, dtype=torch.int64))
+
+    def of_windows(self, windows: torch.Tensor) -> torch.Tensor:
+        posteriors = self.network(windows).softmax(1, dtype=torch.float32)
+        sums = posteriors.new_full((self.phones, len(windows)), self.FLOOR)
+        return sums.index_add(0, self.phone_of_state, posteriors.T).log().T
+
+
+def _layer(inputs: int, outputs: int, units: str) -> nn.Sequential:
+    linear, is_sigmoid = nn.Linear(inputs, outputs), units == Units.sigmoid
+    nn.init.xavier_uniform_(linear.weight, gain=4 if is_sigmoid else 1)  # a sigmoid's slope is 1/4
     nn.init.zeros_(linear.bias)
-    return nn.Sequential(linear, nn.Sigmoid())
+    return nn.Sequential(linear, nn.Sigmoid() if is_sigmoid else nn.ReLU(inplace=True))

@@ -10,7 +10,7 @@ from torch import nn
 
 from tedasr.adaptation.regression_tree import grow_regression_tree
 from tedasr.corpus.types import Utterance, by_speaker
-from tedasr.features.cepstra import Cepstra
+from tedasr.features.cepstra import frame_shift_of
 from tedasr.features.chain import extract
 from tedasr.features.shards import in_equal_parts
 from tedasr.gmm.model import Gmm
@@ -18,7 +18,7 @@ from tedasr.hmm.tree import Tree
 from tedasr.recipes import system_files as names
 from tedasr.recipes.adapter import AdaptationOptions, Adapter, Search
 from tedasr.recipes.module_files import load_for_inference
-from tedasr.recipes.system_files import load_gmm_for_search, load_hmm, load_network
+from tedasr.recipes.system_files import load_for_search, load_gmm_for_search, load_hmm
 from tedasr.search.acoustic import AcousticModel, Scorable
 
 HOURS_AT_ONCE = 1.0  # of talks that go through each pass together
@@ -29,6 +29,7 @@ LONGEST_TALK = 0.5  # hours; a longer one is normalised and adapted in parts, so
 class Acoustics:
     features: nn.Module
     adapter: Adapter
+    encoder: nn.Module | None
     model: AcousticModel
     device: torch.device
 
@@ -36,10 +37,7 @@ class Acoustics:
     def from_files(
         cls, files: Mapping[str, Path], options: AdaptationOptions, mllr: bool, device: torch.device
     ) -> "Acoustics":
-        if names.NETWORK in files:
-            model: AcousticModel = load_network(files[names.NETWORK]).for_inference(device)
-        else:
-            model = load_gmm_for_search(files[names.GMM], device)
+        model = load_for_search(files[names.NETWORK if names.NETWORK in files else names.GMM], device)
         return cls.around(model, load_hmm(files[names.HMM]).tree, files, options, mllr, device)
 
     @classmethod
@@ -65,11 +63,12 @@ class Acoustics:
             [load_gmm_for_search(files[name], device) for name in names.GENDER_GMMS if name in files],
             grow_regression_tree(model) if mllr and isinstance(model, Gmm) else None,
         )
-        return cls(load_for_inference(files[names.FEATURES], device), adapter, model, device)
+        encoder = load_for_inference(files[names.ENCODER], device) if names.ENCODER in files else None
+        return cls(load_for_inference(files[names.FEATURES], device), adapter, encoder, model, device)
 
     @property
     def frame_shift(self) -> float:
-        return next(step.frame_shift for step in self.features.modules() if isinstance(step, Cepstra))
+        return frame_shift_of(self.features)
 
     def adapted(self, utterances: list[Utterance], search: Search) -> Iterator[tuple[list[Utterance], list[Scorable]]]:
         """An hour at a time and speaker by speaker, ready for the full pass."""
@@ -80,4 +79,8 @@ class Acoustics:
         ]
         for some in in_equal_parts(talks, HOURS_AT_ONCE):
             frames = list(extract(self.features, some, self.device))
-            yield list(chain.from_iterable(some)), self.adapter.adapt(self.model, frames, search)
+            speech = self.adapter.adapt(self.model, frames, search)
+            if self.encoder:
+                pairs = zip(speech, chain.from_iterable(extract(self.encoder, some, self.device)), strict=True)
+                speech = [each._replace(frames=torch.cat([each.frames, more], dim=1)) for each, more in pairs]
+            yield list(chain.from_iterable(some)), speech

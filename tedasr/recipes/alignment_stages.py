@@ -23,13 +23,13 @@ from tedasr.hmm.clustering import grow_tree
 from tedasr.hmm.contexts import UNALIGNED, convert_alignment
 from tedasr.hmm.model import Hmm
 from tedasr.hmm.moments import gather_moments
-from tedasr.recipes.cache import Artifact
+from tedasr.recipes.cache import Artifact, File
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.feature_stages import TrainingSet
 from tedasr.recipes.module_files import load_module, save_module
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
-from tedasr.recipes.system_files import FEATURES, GMM, HMM, USAGE, load_gmm, load_hmm, save_hmm
+from tedasr.recipes.system_files import FEATURES, GMM, HMM, USAGE, load_for_search, load_gmm, load_hmm, save_hmm
 from tedasr.search.engine import AlignOptions
 from tedasr.search.posteriors import StatePosteriors
 from tedasr.search.selection import EngineName, choose_engine
@@ -71,14 +71,18 @@ def save_alignments(alignments: Iterable[np.ndarray], hmm: Hmm, folder: Path) ->
 
 
 @stage("train", version=1)
-def align(run: Run, folder: Path, data: TrainingSet, setup: AlignmentSetup, model: Artifact) -> None:
-    hmm, gmm, aligner = load_hmm(model.folder / HMM), load_gmm(model.folder / GMM, run.device), setup.aligner(run, data)
+def align(
+    run: Run, folder: Path, data: TrainingSet, setup: AlignmentSetup, model: Artifact, network: File | None = None
+) -> None:
+    """With the HMMs of `model`, and its GMM or else a network."""
+    hmm, aligner = load_hmm(model.folder / HMM), setup.aligner(run, data)
+    scorer = load_for_search(network.path, run.device) if network else load_gmm(model.folder / GMM, run.device)
     aligned = 0
 
     def alignments() -> Iterator[np.ndarray]:
         nonlocal aligned
         for shard in track(run.progress, run.stage_name, shards := data.shards(), len(shards)):
-            paths = list(aligner.align(shard, hmm, gmm))
+            paths = list(aligner.align(shard, hmm, scorer))
             aligned += sum(path[0] != UNALIGNED for path in paths)
             yield np.concatenate(paths)
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from omegaconf import MISSING, OmegaConf
 
+from tedasr.augmentation.perturbation import AugmentationOptions
 from tedasr.errors import InputError
 from tedasr.features.chain import FeatureOptions
 from tedasr.gmm.mpe import MpeOptions
@@ -14,8 +15,11 @@ from tedasr.gmm.training import EmSchedule
 from tedasr.hmm.topology import Topology
 from tedasr.lm.rnn_training import RnnOptions
 from tedasr.neural.cross_entropy import CrossEntropyOptions
+from tedasr.neural.network import Units
 from tedasr.neural.rbm import RbmOptions
+from tedasr.neural.sequence import SequenceOptions
 from tedasr.recipes.adapter import AdaptationOptions
+from tedasr.recipes.branch_stages import Outputs
 from tedasr.recipes.settings import SearchConfig, TrainerConfig, check_one_source, require_positive
 from tedasr.recipes.sources import SHIPPED, Places
 from tedasr.recipes.starter import STARTER
@@ -23,8 +27,11 @@ from tedasr.recipes.tracking import LoggerConfig
 from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.engine import AlignOptions, DecodeOptions
 from tedasr.supervision.filters import Filter
+from tedasr.tandem.through_em import ThroughEmOptions
 
 log = logging.getLogger(__name__)
+
+OTHER = "other"
 
 
 @dataclass
@@ -58,7 +65,9 @@ class LmConfig:
 
 class ModelKind(StrEnum):
     gmm = "gmm"
+    tandem = "tandem"
     hybrid = "hybrid"
+    tandem_mlan = "tandem_mlan"
     hybrid_mlan = "hybrid_mlan"
 
 
@@ -108,10 +117,39 @@ class GmmConfig:
 class NetworkConfig:
     layers: int | None = None  # by default these two follow the hours of speech
     width: int | None = None
-    context: int = 5  # frames on each side
-    bottleneck: int = 40  # of MLAN's first level
+    units: Units = Units.rectified
+    context: int = 5  # frames on each side,
+    stride: int = 3  # this far apart
+    hop: int = 1  # a search scores one frame in so many
+    bottleneck: int = 40  # of a tandem's network and of MLAN's first level
+    realign: bool = False  # train on with the hybrid's own alignment
+    augmentation: AugmentationOptions = field(default_factory=AugmentationOptions)
     rbm: RbmOptions = field(default_factory=RbmOptions)
     training: CrossEntropyOptions = field(default_factory=CrossEntropyOptions)
+    sequence: SequenceOptions = field(default_factory=SequenceOptions)
+
+
+@dataclass
+class TandemConfig:
+    outputs: Outputs = Outputs.bottleneck
+    appended: int = 30  # dimensions of them
+    dim: int = 52  # of all the features, after HLDA
+    through_em: bool = False
+    em: ThroughEmOptions = field(default_factory=ThroughEmOptions)
+
+
+@dataclass
+class FirstLevelConfig:
+    networks: list[str] | None = None  # each is `other`, trained on data.out_of_domain, or a saved system
+    retrain: bool = False  # on data.train
+    dim: int = 40  # of each one's features
+
+
+@dataclass
+class EncoderConfig:
+    name: str | None = None  # on the Hugging Face hub, or a folder
+    layers: list[int] = field(default_factory=lambda: [-2, -1])
+    dim: int = 192
 
 
 @dataclass
@@ -128,28 +166,49 @@ class ModelConfig:
     features: FeatureOptions = field(default_factory=FeatureOptions)
     gmm: GmmConfig = field(default_factory=GmmConfig)
     network: NetworkConfig = field(default_factory=NetworkConfig)
+    tandem: TandemConfig = field(default_factory=TandemConfig)
+    first_level: FirstLevelConfig = field(default_factory=FirstLevelConfig)
+    encoder: EncoderConfig = field(default_factory=EncoderConfig)
     adaptation: AdaptationOptions = field(default_factory=AdaptationOptions)
     search: DecodeOptions = field(default_factory=DecodeOptions)
 
     @property
-    def needs_other_domain(self) -> bool:
-        return self.kind == ModelKind.hybrid_mlan or self.domain != Domain.own or self.labels.start == LabelStart.other
+    def is_hybrid(self) -> bool:
+        return self.kind in (ModelKind.hybrid, ModelKind.hybrid_mlan)
+
+    @property
+    def is_mlan(self) -> bool:
+        return self.kind in (ModelKind.tandem_mlan, ModelKind.hybrid_mlan)
+
+    def first_levels(self, has_other_domain: bool) -> list[str]:
+        if self.first_level.networks is not None:
+            return self.first_level.networks if self.is_mlan else []
+        return [OTHER if has_other_domain else STARTER] if self.is_mlan and not self.encoder.name else []
+
+    def other_domain_key(self, has_other_domain: bool) -> str | None:
+        """The setting, if any, by which data.out_of_domain is used."""
+        uses = {
+            f"model.domain={self.domain}": self.domain != Domain.own,
+            "model.labels.start=other": self.labels.start == LabelStart.other,
+            "model.first_level.networks": OTHER in self.first_levels(has_other_domain),
+        }
+        return next((key for key, used in uses.items() if used), None)
 
     def check(self) -> None:
-        for_gmms = {
-            "mpe": self.mpe,
-            "mllr": self.mllr,
-            "gender": self.gender,
-            "domain": self.domain in (Domain.other, Domain.map),
-        }
-        for key in (key for key, chosen in for_gmms.items() if chosen and self.kind != ModelKind.gmm):
+        for key in (key for key in ("mllr", "gender") if getattr(self, key) and self.is_hybrid):
             raise InputError(f"model.{key} applies only to GMMs. Leave it out, or use model=gmm.")
+        if self.domain in (Domain.other, Domain.map) and self.kind != ModelKind.gmm:
+            raise InputError(f"model.domain={self.domain} applies only to GMMs. Leave it out, or use model=gmm.")
+        if self.encoder.name and self.kind != ModelKind.hybrid_mlan:
+            raise InputError("A pretrained encoder is the first level of a hybrid. Use model=hybrid_mlan.")
         if self.gender and self.mpe:
             raise InputError("model.gender adapts by maximum likelihood, which would undo MPE. Add model.mpe=false.")
         if self.features.coefficients > self.features.bands:
             raise InputError("model.features.coefficients is above model.features.bands. Lower it.")
-        if self.kind == ModelKind.hybrid_mlan and self.network.layers == 1:
-            raise InputError("model.network.layers=1 leaves no room for MLAN's bottleneck. Give 2 or more.")
+        if self.kind not in (ModelKind.gmm, ModelKind.hybrid) and self.network.layers == 1:
+            raise InputError("model.network.layers=1 leaves no room for a bottleneck. Give 2 or more.")
+        if max((chances := self.network.training.regularisation).dropout, chances.masking) >= 1:
+            raise InputError("model.network.training.regularisation has a chance of 1 or more. Give one below 1.")
         _check_numbers("model.", self)
 
 
@@ -166,6 +225,7 @@ class TrainConfig:
     logger: LoggerConfig = field(default_factory=LoggerConfig)
     rows: dict[str, Any] = field(default_factory=dict)  # an experiment's table: what each row changes in `model`
     rover: list[str] = field(default_factory=list)  # rows to combine, into the system that is saved
+    plot: str | None = None  # what the rows of an experiment's grid stand for, to draw OUT/rows.png
     out: str = MISSING
     cache: str | None = None  # by default the user's cache folder
 
@@ -184,15 +244,11 @@ class TrainConfig:
         for row, changes in (self.rows or {"": {}}).items():
             model = cast(ModelConfig, OmegaConf.to_object(OmegaConf.merge(self.model, changes)))
             model.check()
-            if self.data.out_of_domain or not model.needs_other_domain:
+            if self.data.out_of_domain or not (what := model.other_domain_key(False)):
                 models[row] = model
             elif row:
                 log.warning("The row '%s' is left out, because data.out_of_domain is not set.", row)
         if not models:
-            what = (
-                "model=hybrid_mlan" if self.model.kind == ModelKind.hybrid_mlan else f"model.domain={self.model.domain}"
-            )
-            what = "model.labels.start=other" if self.model.labels.start == LabelStart.other else what
             raise InputError(f"{what} needs a second corpus. Add data.out_of_domain=DIR, or choose another model.")
         if self.rover and (len(set(self.rover)) < 2 or not models.keys() >= set(self.rover)):
             raise InputError(
@@ -201,20 +257,10 @@ class TrainConfig:
         return models
 
 
-_MAY_BE_ZERO = {
-    "boost",
-    "new_words",
-    "context",
-    "deltas",
-    "frames",
-    "l2",
-    "max_wer",
-    "halve_below",
-    "stop_below",
-    "wer_points",
-    "splice",
-    "tau",
-}
+_MAY_BE_ZERO = set(
+    """boost context deltas distortion dropout frames l2 masking max_wer new_words noisy_copies smoothing speed_copies
+    splice tau weight_decay wer_points""".split()
+)
 
 
 def _check_numbers(prefix: str, group: Any) -> None:

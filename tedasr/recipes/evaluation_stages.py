@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -22,14 +23,14 @@ from tedasr.recipes.run import FIGURES, Run, Snapshot, stage
 from tedasr.recipes.sources import Speech
 from tedasr.recipes.system import Decoded, Settings, System
 from tedasr.rescoring.passes import Lattices, Passes
-from tedasr.rescoring.tuning import Dev, PassSwitches, Step, errors_of
-from tedasr.scoring.wer import Errors
+from tedasr.rescoring.tuning import Dev, PassSwitches, Step
 from tedasr.search.acoustic import AcousticModel
 from tedasr.search.graph import Graph
 from tedasr.search.selection import EngineName, choose_engine
 from tedasr.transcripts.transcript import Segment, TimedWord
 
 STEPS, SEGMENTS = "steps.json", "segments.json"
+FINAL = "final"
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Trial:
         return wer
 
 
-@stage("evaluate", version=1)
+@stage("evaluate", version=2)
 def tune(run: Run, folder: Path, trial: Trial, allowed: PassSwitches) -> None:
     """Every pass that is allowed is tuned, and then scored."""
     everything = Passes(ngram=allowed.ngram, rnn_share=float(allowed.rnn))
@@ -71,7 +72,7 @@ def tune(run: Run, folder: Path, trial: Trial, allowed: PassSwitches) -> None:
     _score(folder, system, [(decoded, lattices)], steps)
 
 
-@stage("evaluate", version=1)
+@stage("evaluate", version=2)
 def evaluate(run: Run, folder: Path, trial: Trial, steps: list[Step]) -> None:
     everything = Passes(ngram=any(s.passes.ngram for s in steps), rnn_share=max(s.passes.rnn_share for s in steps))
     system, decoded = replace(trial, settings=replace(trial.settings, passes=everything)).run(run)
@@ -87,23 +88,26 @@ def final_passes(steps: list[Step]) -> Passes:
     return [step.passes for step in steps if step.kept][-1]
 
 
-def segments_of(scored: Artifact) -> list[Segment]:
-    """What was heard in each utterance, talk by talk."""
-    listed = json.loads((scored.folder / SEGMENTS).read_text())
-    return [Segment(start, end, [TimedWord(*word) for word in words], *rest) for start, end, words, *rest in listed]
+def segments_of(scored: Artifact) -> dict[str, list[Segment]]:
+    """What was heard in each utterance, talk by talk: after each pass, and in the end."""
+    return {
+        name: [Segment(start, end, [TimedWord(*word) for word in words], *rest) for start, end, words, *rest in listed]
+        for name, listed in json.loads((scored.folder / SEGMENTS).read_text()).items()
+    }
 
 
 def _score(folder: Path, system: System, batches: Iterable[tuple[list[Decoded], Lattices]], steps: list[Step]) -> None:
-    scorecard, segments, errors = Scorecard(system.words), [], dict.fromkeys((step.name for step in steps), Errors())
+    scorecards, segments = defaultdict[str, Scorecard](Scorecard), defaultdict(list)
+    final = [step.name for step in steps if step.kept][-1]
+    scorecards[final] = Scorecard(system.words)
     for decoded, lattices in batches:
         for name, passes, _ in steps:
-            errors[name] += errors_of(lattices.after(passes), passes, _references(decoded), system.words)
-        for heard in system.hear(decoded, lattices, final_passes(steps)):
-            scorecard.add(heard)
-            segments.append(heard.segment)
-    after = {name: round(each.wer, 2) for name, each in errors.items()}
-    (folder / FIGURES).write_text(json.dumps({"wer_after": after, **scorecard.figures()}))
-    (folder / SEGMENTS).write_text(json.dumps(segments))
+            for heard in system.hear(decoded, lattices, passes):
+                scorecards[name].add(heard if name == final else heard._replace(lattice=None))
+                segments[name].append(heard.segment)
+    after = {step.name: scorecards[step.name].figures()["wer"] for step in steps}
+    (folder / FIGURES).write_text(json.dumps({"wer_after": after, **scorecards[final].figures()}))
+    (folder / SEGMENTS).write_text(json.dumps({**segments, FINAL: segments[final]}))
 
 
 def _references(decoded: list[Decoded]) -> list[list[str]]:

@@ -7,18 +7,16 @@ from pathlib import Path
 
 from tedasr.adaptation.vtln import excerpt, train_vtln
 from tedasr.corpus.types import by_speaker
-from tedasr.features.chain import Append, FeatureOptions, extract, front_end, samples_of
+from tedasr.features.chain import FeatureOptions, extract, front_end, samples_of
 from tedasr.features.frames import Frames
-from tedasr.features.normalisation import Normalise
 from tedasr.features.shards import open_shards, plan_shards, write_shards
 from tedasr.gmm.alignment import Shard
-from tedasr.neural.network import Bottleneck
 from tedasr.recipes.cache import Artifact, File, Files
 from tedasr.recipes.module_files import load_for_inference, save_module
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.sources import Audio, Speech
-from tedasr.recipes.system_files import ADAPTED_FEATURES, FEATURES, load_network
+from tedasr.recipes.system_files import FEATURES
 from tedasr.threads import thread_map
 
 VTLN_TALKS = 100
@@ -49,25 +47,20 @@ def warping_front_end(run: Run, folder: Path, plain: File, audio: Audio) -> None
 
 
 @stage("train", version=1)
-def appended_bottleneck(run: Run, folder: Path, network: File) -> None:
-    save_module(Append(Bottleneck(load_network(network.path)), Normalise()), folder / ADAPTED_FEATURES)
-
-
-@stage("train", version=1)
 def frames_from_audio(run: Run, folder: Path, audio: Audio, steps: File) -> None:
     plan = plan_shards(audio.utterances)
-    talks = extract(load_for_inference(steps.path, run.device), chain.from_iterable(plan), run.device)
-    _write(run, folder, talks, [len(shard) for shard in plan])
+    talks = extract(load_for_inference(steps.path, run.device), list(chain(*plan)), run.device)
+    write_talks(run, folder, talks, [len(shard) for shard in plan])
 
 
 @stage("train", version=1)
 def frames_from_frames(run: Run, folder: Path, frames: Artifact, steps: File) -> None:
     step, shards = load_for_inference(steps.path, run.device), open_shards(frames.folder)
     talks = thread_map(lambda talk: step(talk.to(run.device)), (talk for shard in shards for talk in shard.talks()))
-    _write(run, folder, talks, [shard.num_speakers for shard in shards])
+    write_talks(run, folder, talks, [shard.num_speakers for shard in shards])
 
 
-def _write(run: Run, folder: Path, talks: Iterable[Frames], talks_in_shard: list[int]) -> None:
+def write_talks(run: Run, folder: Path, talks: Iterable[Frames], talks_in_shard: list[int]) -> None:
     stream = track(run.progress, run.stage_name, (talk.to("cpu") for talk in talks), sum(talks_in_shard))
     write_shards((Frames.join(list(islice(stream, count))) for count in talks_in_shard), folder)
     next(stream, None)  # lets the progress bar close

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tedasr.corpus.types import by_speaker
-from tedasr.features.chain import ProjectionKind
+from tedasr.features.chain import FeatureOptions, ProjectionKind
 from tedasr.gmm.training import EmSchedule
 from tedasr.recipes.adaptation_stages import first_pass_model, gender_dependent, map_adapted, speaker_adapted_frames
 from tedasr.recipes.alignment_stages import PROJECTION, Aligned, AlignmentSetup, align, projection, tree, usage
@@ -21,7 +21,8 @@ from tedasr.recipes.gmm_stages import mixtures, monophones
 from tedasr.recipes.graph_stages import graph_files
 from tedasr.recipes.inputs import Inputs
 from tedasr.recipes.language_recipe import Language
-from tedasr.recipes.mpe_stages import minimum_phone_error, weak_lattices
+from tedasr.recipes.lattice_stages import weak_lattices
+from tedasr.recipes.mpe_stages import minimum_phone_error
 from tedasr.recipes.run import Run
 from tedasr.recipes.sizes import Size, size_for
 from tedasr.recipes.sources import Speech
@@ -67,9 +68,14 @@ class GmmRecipe:
         )
 
     def acoustics(self) -> Files:
-        run, config, in_domain = self.run, self.config, self.config.domain in (Domain.own, Domain.pooled)
-        with run.named("" if in_domain else "other_"):
+        in_domain = self.config.domain in (Domain.own, Domain.pooled)
+        with self.run.named("" if in_domain else "other_"):
             trained = self.maximum_likelihood(self.train if in_domain else self.inputs.other())
+        return self.finished(trained)
+
+    def finished(self, trained: Trained) -> Files:
+        """With whichever of MAP, MPE and gender are asked for."""
+        run, config = self.run, self.config
         files, aligned = trained.files, None
         if config.domain == Domain.map:
             aligned = self.carry_over(self.train, trained)
@@ -86,9 +92,16 @@ class GmmRecipe:
         return files
 
     def maximum_likelihood(self, speech: Speech) -> Trained:
-        """The last tree serves every pass and every later model, so that they share one graph."""
+        run, gmm, data = self.run, self.config.gmm, self._base_features(speech)
+        schedule = _sized(gmm.monophones, "monophone_gaussians", speech)
+        model = monophones(run, "monophones", data, self.setup, gmm.topology, gmm.monophone_utterances, schedule)
+        aligned = Aligned(data, align(run, "monophone_alignment", data, self.setup, model))
+        return self.on_features(aligned, self.config.features)
+
+    def on_features(self, aligned: Aligned, features: FeatureOptions) -> Trained:
+        """From any alignment of any frames. The last tree serves every pass and later model, so they share a graph."""
         run = self.run
-        data, model = self._triphones(speech)
+        data, model = self._triphones(aligned, features)
         independent = model
         if self.config.sat:
             data, model, independent = self._speaker_adaptive(data, model)
@@ -96,15 +109,12 @@ class GmmRecipe:
         used = usage(run, "usage", Aligned(data, model), self.setup.dictionary, probabilities) / USAGE
         return Trained(data, model, independent, {HMM: model / HMM, USAGE: used})
 
-    def _triphones(self, speech: Speech) -> tuple[TrainingSet, Artifact]:
-        run, gmm, data = self.run, self.config.gmm, self._base_features(speech)
-        schedule = _sized(gmm.monophones, "monophone_gaussians", speech)
-        model = monophones(run, "monophones", data, self.setup, gmm.topology, gmm.monophone_utterances, schedule)
-        aligned = Aligned(data, align(run, "monophone_alignment", data, self.setup, model))
+    def _triphones(self, aligned: Aligned, features: FeatureOptions) -> tuple[TrainingSet, Artifact]:
+        run, gmm, data, speech = self.run, self.config.gmm, aligned.data, aligned.data.speech
         states = gmm.states or size_for("states", speech.hours)
         aligned = self._with_new_tree("tree", aligned, states)
-        if self.config.features.projection != ProjectionKind.none:
-            learnt = projection(run, "projection", aligned, self.config.features)
+        if features.projection != ProjectionKind.none:
+            learnt = projection(run, "projection", aligned, features)
             frames = frames_from_frames(run, "projected_features", data.frames, learnt / PROJECTION)
             data = TrainingSet(speech, frames, {FEATURES: learnt / FEATURES})
             aligned = self._with_new_tree("projected_tree", replace(aligned, data=data), states)

@@ -8,6 +8,7 @@ from typing import Any
 
 from tedasr.corpus.stm import stm_line
 from tedasr.errors import InputError
+from tedasr.recipes.figures import draw_accuracies
 from tedasr.recipes.label_recipe import Labels
 from tedasr.transcripts.writers import write_files
 
@@ -32,17 +33,5 @@ def write_labels(folder: Path, labels: Labels, rounds: list[dict[str, Any]]) -> 
     for name, own in lines.items():
         write_files({".stm": "".join(own)}, name, folder)
     folder.mkdir(exist_ok=True)
-    _draw_accuracies(rounds, folder / FIGURE)
+    draw_accuracies(rounds, folder / FIGURE)
     (folder / REPORT).write_text(json.dumps(rounds, indent=1) + "\n")
-
-
-def _draw_accuracies(rounds: list[dict[str, Any]], path: Path) -> None:
-    from matplotlib.figure import Figure  # slow to import
-
-    figure = Figure((6, 3.5), layout="constrained")
-    axes = figure.subplots()
-    accuracies = [[talk["accuracy"] for talk in each["talks"]] for each in rounds]
-    axes.hist(accuracies, range(0, 105, 5), label=[f"round {number + 1}" for number in range(len(rounds))])
-    axes.set(xlabel="word accuracy against the subtitles (%)", ylabel="talks", xlim=(0, 100))
-    axes.legend(loc="upper left")
-    figure.savefig(path, dpi=150)

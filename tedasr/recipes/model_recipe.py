@@ -1,8 +1,6 @@
 """From a model's configuration to the files of its system: the labels first, and then the acoustic model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain
 
 from tedasr.corpus.types import respelt_utterances
@@ -44,14 +42,11 @@ class ModelRecipe:
             rounds.append(label(self.run, f"round_{number}_labels", talks, labeller, config))
             require_labels("data.train", self._speech(rounds).utterances)
         gmm = self._gmm_recipe(model, settings, rounds)
-        recipes: dict[ModelKind, Callable[[], Files]] = {
-            ModelKind.gmm: gmm.acoustics,
-            ModelKind.hybrid: NetworkRecipe(gmm).hybrid,
-            ModelKind.hybrid_mlan: partial(
-                NetworkRecipe(gmm).hybrid_mlan, lambda: self._both_domains(model, gmm.train)
-            ),
-        }
-        return self.language.files | gmm.with_graph(recipes[model.kind]()), rounds
+        networks = NetworkRecipe(gmm, lambda: self._both_domains(model, gmm.train))
+        recipe = (
+            networks.hybrid if model.is_hybrid else gmm.acoustics if model.kind == ModelKind.gmm else networks.tandem
+        )
+        return self.language.files | gmm.with_graph(recipe()), rounds
 
     def _labeller(self, model: ModelConfig, rounds: list[Labels]) -> Labeller:
         """A GMM of the last round's labels, or before any of the other domain."""

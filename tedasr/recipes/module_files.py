@@ -11,18 +11,23 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from tedasr.adaptation.vtln import Vtln
+from tedasr.features.affine import Affine
 from tedasr.features.cepstra import Cepstra
-from tedasr.features.chain import Append
+from tedasr.features.chain import Append, Beside
 from tedasr.features.deltas import Deltas
 from tedasr.features.normalisation import Normalise
 from tedasr.features.projection import Project
 from tedasr.lm.rnn import RnnLm
-from tedasr.neural.network import Bottleneck, Network
+from tedasr.neural.encoder import Encoder
+from tedasr.neural.network import Bottleneck, Network, PhonePosteriors
 
 # Only these can be built from a file, so opening a system runs no code of its author's.
 TYPES = {
     kind.__name__: kind
-    for kind in (nn.Sequential, Append, Bottleneck, Cepstra, Deltas, Network, Normalise, Project, RnnLm, Vtln)
+    for kind in (
+        *(nn.Sequential, Append, Beside, Affine, Cepstra, Deltas, Normalise, Project, Vtln),
+        *(Bottleneck, Encoder, Network, PhonePosteriors, RnnLm),
+    )
 }
 
 

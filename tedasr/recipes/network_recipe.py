@@ -1,44 +1,178 @@
-"""The order in which hybrid systems are trained, on top of a GMM's features, tied states and graph."""
+"""The order in which hybrid and tandem systems are trained, on top of a GMM's features and tied states."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from tedasr.augmentation.perturbation import perturbations
+from tedasr.features.chain import ProjectionKind
+from tedasr.features.shards import open_shards
 from tedasr.neural.precision import fastest_dtype
-from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup
+from tedasr.recipes.adaptation_stages import speaker_adapted_frames
+from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup, align
+from tedasr.recipes.branch_stages import Outputs, appended, bridge, chained, encoder_branch, network_branch
 from tedasr.recipes.cache import File, Files
-from tedasr.recipes.feature_stages import TrainingSet, appended_bottleneck, frames_from_frames
-from tedasr.recipes.fitting import PRECISIONS
-from tedasr.recipes.gmm_recipe import GmmRecipe
-from tedasr.recipes.network_stages import Shape, cross_entropy, pretrain
+from tedasr.recipes.config import OTHER
+from tedasr.recipes.copies import Copy, perturbed_frames
+from tedasr.recipes.evaluation_stages import Trial
+from tedasr.recipes.feature_stages import frames_from_audio, frames_from_frames
+from tedasr.recipes.first_levels import pretrained_layers, saved_network
+from tedasr.recipes.fitting import PRECISIONS, Precision
+from tedasr.recipes.gmm_recipe import GmmRecipe, Trained
+from tedasr.recipes.lattice_stages import weak_lattices
+from tedasr.recipes.network_stages import Shape, cross_entropy, new_outputs, pretrain, sequence_training, through_em
 from tedasr.recipes.sizes import size_for
-from tedasr.recipes.system_files import ADAPTED_FEATURES, NETWORK
+from tedasr.recipes.system_files import ADAPTED_FEATURES, CANONICAL, ENCODER, FEATURES, NETWORK, STEP, USAGE
+
+FURTHER_EPOCHS, FURTHER_RATE = 0.3, 0.25  # of the first training's, for a network that is trained on
 
 
 @dataclass(frozen=True)
 class NetworkRecipe:
     gmm: GmmRecipe
+    other_setup: Callable[[], AlignmentSetup]  # it also pronounces the other domain's words
 
     def hybrid(self) -> Files:
-        trained = self.gmm.maximum_likelihood(self.gmm.train)
-        network = self._network("hybrid", self.gmm.realigned(trained))
-        return {**trained.data.files, **trained.hmms, NETWORK: network}
+        run, config, trained = self.gmm.run, self.gmm.config, self.gmm.maximum_likelihood(self.gmm.train)
+        copies = self._copies(self.gmm.realigned(trained), adapted=True)
+        own, name = copies, "mlan" if config.is_mlan else "hybrid"
+        if step := self._first_level(trained, own, adapted=True):
+            copies = self._through("mlan_features", own, step, {ADAPTED_FEATURES: step})
+        if config.encoder.name:
+            copies = self._with_encoder(own[0], copies)
+        network = self._network(name, copies, is_hybrid=True)
+        if config.network.realign:
+            alignment = align(run, f"{name}_alignment", copies[0].data, self.gmm.setup, trained.model, network)
+            copies = [replace(each, alignment=alignment) for each in copies]
+            network = self._trained(f"{name}_realigned", copies, network, further=True, is_hybrid=True)
+        files = {**copies[0].data.files, **trained.hmms, NETWORK: network}
+        return files | {NETWORK: self._sequence_trained(copies[0], files)} if config.mpe else files
 
-    def hybrid_mlan(self, other_setup: Callable[[], AlignmentSetup]) -> Files:
-        run, trained = self.gmm.run, self.gmm.maximum_likelihood(self.gmm.train)
-        setup = other_setup()
-        with run.named("other_"):
-            other = replace(self.gmm, setup=setup).carry_over(self.gmm.inputs.other(), trained)
-            first_level = self._network("bottleneck", other, self.gmm.config.network.bottleneck)
-        step = appended_bottleneck(run, "mlan_front_end", first_level) / ADAPTED_FEATURES
-        frames = frames_from_frames(run, "mlan_features", trained.data.frames, step)
-        data = TrainingSet(trained.data.speech, frames, {**trained.data.files, ADAPTED_FEATURES: step})
-        network = self._network("mlan", replace(self.gmm.realigned(trained), data=data))
-        return {**data.files, **trained.hmms, NETWORK: network}
+    def tandem(self) -> Files:
+        """Its networks take frames that are not adapted, so that the whole GMM recipe can follow them."""
+        run, config, trained = self.gmm.run, self.gmm.config, self.gmm.maximum_likelihood(self.gmm.train)
+        own = copies = self._copies(self.gmm.realigned(trained), adapted=False)
+        options, steps = config.tandem, list(filter(None, [self._first_level(trained, own, adapted=False)]))
+        if steps:
+            copies = self._through("mlan_features", own, steps[0])
+        bottleneck = config.network.bottleneck * (options.outputs == Outputs.bottleneck)
+        network = self._network("tandem_network", copies, bottleneck)
+        branch = network_branch(run, "tandem_branch", copies[0], network, options.outputs, options.appended) / STEP
+        if options.through_em:
+            branch = through_em(run, "through_em", copies, branch, _dim(own), options.em, self._precision) / STEP
+        step = appended(run, "tandem_step", [[*steps, branch]]) / STEP
+        front_end = chained(run, "tandem_front_end", [own[0].data.files[FEATURES], step]) / STEP
+        (features,) = self._through("tandem_features", own[:1], step, {FEATURES: front_end})
+        projection = replace(config.features, projection=ProjectionKind.hlda, dim=options.dim)
+        with run.named("tandem_"):
+            return self.gmm.finished(self.gmm.on_features(Aligned(features.data, features.alignment), projection))
 
-    def _network(self, name: str, targets: Aligned, bottleneck: int = 0) -> File:
-        run, config, hours = self.gmm.run, self.gmm.config.network, targets.data.speech.hours
+    def _first_level(self, trained: Trained, own: list[Copy], adapted: bool) -> File | None:
+        """MLAN's step, which appends the outputs of each network of another domain."""
+        run, config, branches = self.gmm.run, self.gmm.config, []
+        for number, source in enumerate(config.first_levels(has_other_domain=bool(self.gmm.inputs.out_of_domain))):
+            before: list[File] = []
+            if source == OTHER:
+                recipe = replace(self.gmm, setup=self.other_setup())
+                with run.named("other_"):
+                    copies = self._copies(recipe.carry_over(self.gmm.inputs.other(), trained), adapted)
+                    network = self._network("bottleneck", copies, config.network.bottleneck)
+            with run.named(f"first_level_{number + 1}_"):
+                copies = own if config.first_level.retrain else own[:1]
+                if source != OTHER:
+                    saved = saved_network(run, source, config.features.frame_shift)
+                    before = [bridge(run, "bridge", own[0], saved[FEATURES], saved.get(ADAPTED_FEATURES)) / STEP]
+                    copies, network = self._through("features", copies, before[0]), saved[NETWORK]
+                    if config.first_level.retrain:
+                        network = new_outputs(run, "outputs", network, own[0]) / NETWORK
+                if config.first_level.retrain:
+                    network = self._trained("retrained", copies, network, further=True)
+                branch = network_branch(run, "branch", copies[0], network, Outputs.bottleneck, config.first_level.dim)
+                branches.append([*before, branch / STEP])
+        return appended(run, "mlan_front_end", branches) / STEP if branches else None
+
+    def _with_encoder(self, original: Copy, copies: list[Copy]) -> list[Copy]:
+        run, config, audio = self.gmm.run, self.gmm.config, original.data.speech.audio
+        source = pretrained_layers(config.encoder)
+        step = encoder_branch(run, "encoder", original, source, config.features.frame_shift, config.encoder.dim) / STEP
+        return [
+            each.with_frames(
+                perturbed_frames(
+                    run, _numbered("encoder_features", number), audio, step, each.perturbation, each.data.frames
+                ),
+                each.data.files | {ENCODER: step},
+            )
+            for number, each in enumerate(copies)
+        ]
+
+    def _copies(self, aligned: Aligned, adapted: bool) -> list[Copy]:
+        """The original comes first."""
+        run, (speech, frames, files) = self.gmm.run, vars(aligned.data).values()
+        copies = [original := Copy(aligned.data, aligned.alignment, frames, None)]
+        if not adapted and CANONICAL in files:
+            files = {FEATURES: files[FEATURES]}
+            copies = [
+                original.with_frames(frames_from_audio(run, "plain_features", speech.audio, files[FEATURES]), files)
+            ]
+        for number, change in enumerate(perturbations(self.gmm.config.network.augmentation, speech.hours), 1):
+            frames = perturbed_frames(run, _numbered("features", number), speech.audio, files[FEATURES], change, None)
+            copy = replace(original, perturbation=change).with_frames(frames, files)
+            if CANONICAL in files:
+                copy = copy.with_frames(
+                    speaker_adapted_frames(run, _numbered("cmllr", number), copy, files[CANONICAL], 1), files
+                )
+            copies.append(copy)
+        return copies
+
+    def _through(self, name: str, copies: list[Copy], step: File, files: Files | None = None) -> list[Copy]:
+        return [
+            each.with_frames(
+                frames_from_frames(self.gmm.run, _numbered(name, n), each.data.frames, step),
+                each.data.files | (files or {}),
+            )
+            for n, each in enumerate(copies)
+        ]
+
+    def _network(self, name: str, copies: list[Copy], bottleneck: int = 0, is_hybrid: bool = False) -> File:
+        config, hours = self.gmm.config.network, copies[0].data.speech.hours
         layers, width = config.layers or size_for("layers", hours), config.width or size_for("width", hours)
-        shape, precision = Shape(config.context, layers, width, bottleneck), PRECISIONS[fastest_dtype(run.device)]
-        start = pretrain(run, f"{name}_rbms", targets, shape, config.rbm, precision) / NETWORK
-        options = replace(config.training, batch_size=config.training.batch_size or size_for("batch_size", hours))
-        return cross_entropy(run, name, targets, start, options, precision) / NETWORK
+        shape = Shape(
+            config.context * config.stride, layers, width, bottleneck, config.units, config.stride, config.hop
+        )
+        start = pretrain(self.gmm.run, f"{name}_rbms", copies, shape, config.rbm, self._precision) / NETWORK
+        return self._trained(name, copies, start, is_hybrid=is_hybrid)
+
+    def _trained(
+        self, name: str, copies: list[Copy], start: File, further: bool = False, is_hybrid: bool = False
+    ) -> File:
+        options, hours = self.gmm.config.network.training, copies[0].data.speech.hours
+        options = replace(options, batch_size=options.batch_size or size_for("batch_size", hours))
+        if further:
+            options = replace(
+                options, max_epochs=max(round(FURTHER_EPOCHS * options.max_epochs), 1), rate=FURTHER_RATE * options.rate
+            )
+        acoustic_dim = min(open_shards(copies[0].timing.folder)[0].dim, _dim(copies))
+        return (
+            cross_entropy(self.gmm.run, name, copies, start, options, acoustic_dim, self._precision, is_hybrid)
+            / NETWORK
+        )
+
+    def _sequence_trained(self, aligned: Aligned, files: Files) -> File:
+        gmm, config, start = self.gmm, self.gmm.config.network, files[NETWORK]
+        lattices = weak_lattices(
+            gmm.run, "mpe_lattices", aligned, start, files[USAGE], gmm.setup, config.sequence.lattices
+        )
+        dev = Trial(gmm.with_graph(files), gmm.settings, gmm.inputs.dev, gmm.setup.engine)
+        options = config.sequence, config.training.regularisation
+        return sequence_training(gmm.run, "mpe", aligned, start, lattices, *options, dev, self._precision) / NETWORK
+
+    @property
+    def _precision(self) -> Precision:
+        return PRECISIONS[fastest_dtype(self.gmm.run.device)]
+
+
+def _dim(copies: list[Copy]) -> int:
+    return open_shards(copies[0].data.frames.folder)[0].dim
+
+
+def _numbered(name: str, copy: int) -> str:
+    return f"copy_{copy}_{name}" if copy else name

@@ -21,7 +21,7 @@ from tedasr.rescoring.passes import Passes
 from tedasr.rescoring.rover import Voting
 from tedasr.search.engine import DecodeOptions
 
-FORMAT = 1
+FORMAT = 2  # it only adds to format 1
 
 
 @dataclass(frozen=True)

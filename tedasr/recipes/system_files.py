@@ -17,6 +17,7 @@ from tedasr.lm.rnn import RnnLm
 from tedasr.neural.network import Network
 from tedasr.neural.precision import fastest_dtype
 from tedasr.recipes.module_files import load_module
+from tedasr.search.acoustic import AcousticModel
 
 MANIFEST = "system.json"
 FEATURES = "features.safetensors"  # the chain from samples to frames
@@ -24,6 +25,8 @@ FIRST_PASS = "first_pass.safetensors"  # a GMM of unadapted frames, in a system 
 SECOND_PASS = "second_pass.safetensors"  # a GMM of adapted frames, for the cheap passes that refine CMLLR
 CANONICAL = "canonical.safetensors"  # the target that CMLLR fits a talk's frames to
 ADAPTED_FEATURES = "adapted_features.safetensors"  # the rest of the chain, after CMLLR
+ENCODER = "encoder.safetensors"  # from samples to further frames, which are appended last
+STEP = "step.safetensors"  # in a stage only: a part of a chain
 GMM, NETWORK = "gmm.safetensors", "network.safetensors"  # the acoustic model is one of these
 GENDER_GMMS = tuple(f"gmm_{gender}.safetensors" for gender in GENDERS)
 HMM, GRAPH = "hmm.safetensors", "graph.safetensors"
@@ -69,6 +72,10 @@ def load_network(path: Path) -> Network:
     if not isinstance(network, Network):
         raise ValueError(f"{path.name} holds no network")
     return network
+
+
+def load_for_search(path: Path, device: torch.device) -> AcousticModel:
+    return load_network(path).for_inference(device) if path.name == NETWORK else load_gmm_for_search(path, device)
 
 
 def load_rnn(path: Path, device: torch.device) -> RnnLm:

@@ -8,8 +8,10 @@ from typing import Any
 from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.storage import load_ngrams
 from tedasr.recipes.cache import Artifact, paths_of
-from tedasr.recipes.config import ModelConfig, TrainConfig
+from tedasr.recipes.config import OTHER, ModelConfig, TrainConfig
 from tedasr.recipes.evaluation_stages import DevProbe, Trial, evaluate, final_passes, steps_of, tune
+from tedasr.recipes.figures import draw_grid
+from tedasr.recipes.first_levels import pretrained_layers, saved_network
 from tedasr.recipes.inputs import Inputs, find_inputs
 from tedasr.recipes.label_files import check_labels_replaceable, write_labels
 from tedasr.recipes.label_recipe import Labels
@@ -55,7 +57,13 @@ def train(config: TrainConfig, progress: Progress = silent) -> dict[str, Any]:
 
 def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: Path) -> dict[str, Any]:
     engine_name(config.search.engine, run.device)
-    inputs = find_inputs(run, config, any(model.needs_other_domain for model in models.values()))
+    has_other = bool(config.data.out_of_domain)
+    for model in models.values():  # a fault in these is found before the long work
+        for source in set(model.first_levels(has_other)) - {OTHER}:
+            saved_network(run, source, model.features.frame_shift)
+        if model.encoder.name:
+            pretrained_layers(model.encoder)
+    inputs = find_inputs(run, config, any(model.other_domain_key(has_other) for model in models.values()))
     if inputs.train.talks:
         check_labels_replaceable(out / "labels")
     language = make_language(run, inputs, config.lm, config.passes)
@@ -88,6 +96,10 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
             row: outcome.scores | ({"hours": outcome.rounds[-1].report["hours_kept"]} if outcome.rounds else {})
             for row, outcome in outcomes.items()
         }
+        if config.plot:
+            draw_grid(results["rows"], config.plot, out / "rows.png")
+    if config.rover:
+        results["combined"] = list(config.rover)
     (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
     return results
 

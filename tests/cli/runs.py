@@ -17,6 +17,8 @@ SMALL = [
     "model.network.width=128",
     "model.network.rbm.frames=10000",
     "model.network.training.max_epochs=3",
+    "model.network.augmentation.speed_copies=1",
+    "model.network.augmentation.noisy_copies=0",
 ]
 
 

@@ -218,14 +218,17 @@ def wandb_records(data):
     [
         (["model.gmm.state=5"], "There is no key model.gmm.state. Did you mean model.gmm.states?"),
         (["beam=5"], "Did you mean .*beam"),
-        (["model=hybird"], "There is no model=hybird. Choose from gmm, hybrid, hybrid_mlan"),
+        (["model=hybird"], "There is no model=hybird. Choose from gmm, hybrid, hybrid_mlan, tandem"),
         (["model.gmm.states=many"], "model.gmm.states=many.*Integer"),
         (["search.beam=-1"], r"search.beam=-1.0 is out of range"),
         (["gmm"], "KEY=VALUE"),
         ([f"data.train={DEMO / 'other'}"], "Add data=custom"),
         (["data=custom"], "data.train is needed"),
         (["data=tedlium"], "data.root is needed"),
-        (["data=custom", f"data.train={DEMO / 'train'}"], "needs a second corpus. Add data.out_of_domain"),
+        (
+            ["data=custom", f"data.train={DEMO / 'train'}", "model.domain=pooled"],
+            "needs a second corpus. Add data.out_of_domain",
+        ),
         (["data.dev=/no/such place"], "data.dev: /no/such place does not exist"),
         ([f"data.test={DEMO.parent / 'cli'}"], "holds no transcribed speech"),
         ([f"lm.arpa={DEMO / 'text.txt.gz'}"], r"text\.txt\.gz has no .* line, so it is not an ARPA model"),
@@ -233,7 +236,9 @@ def wandb_records(data):
         (["rover=[a,b]"], "rover needs two or more of an experiment's rows"),
         (["lm.arpa=a", "lm.text=b"], "lm.arpa is used as it is"),
         (["words=/no/list"], "words: /no/list does not exist"),
-        (["model=hybrid", "model.mpe=true"], "model.mpe applies only to GMMs"),
+        (["model=hybrid", "model.mllr=true"], "model.mllr applies only to GMMs"),
+        (["model=gmm", "encoder=whisper"], "Use model=hybrid_mlan"),
+        (["model.first_level.networks=[nowhere]"], "nowhere does not exist"),
     ],
 )
 def test_a_mistake_gets_one_line_before_any_training(tmp_path, settings, message):

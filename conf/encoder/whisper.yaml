@@ -1,0 +1,11 @@
+# @package model
+# MLAN's other domain is Whisper's encoder. It brings its own context, and is little troubled by speakers or noise.
+sat: false
+encoder:
+  name: openai/whisper-base
+network:
+  context: 2
+  stride: 2
+  layers: 3
+  augmentation: {speed_copies: 0, noisy_copies: 1}
+  training: {max_epochs: 4}
