@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import language, rescoring, subtitles, whole_talks
-from benchmarks.acoustic import decoding, demo, events, experiment, graph, k2, mpe, network, training
+from benchmarks.acoustic import decoding, demo, encoder, events, experiment, graph, k2, mpe, network, training
 from benchmarks.bench import PLAIN, SAT, Bench, Figures
 from benchmarks.corpora import Corpora
 
@@ -21,6 +21,8 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "mmi": partial(mpe, criterion="mmi"),
     "hybrid": partial(network, model="hybrid"),
     "hybrid_mlan": partial(network, model="hybrid_mlan"),
+    **{name: partial(network, model=name) for name in ("tandem", "tandem_mlan")},
+    **{name: partial(encoder, name=name) for name in ("whisper", "wav2vec2")},
     "edinburgh_gmm": partial(experiment, name="edinburgh_gmm"),
     "kyoto_adaptation": partial(experiment, name="kyoto_adaptation"),
     "events": events,
@@ -41,6 +43,7 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "diarization": whole_talks.diarization,
     "non_speech": whole_talks.non_speech,
     "starter": whole_talks.starter,
+    "starter_encoder": partial(whole_talks.starter, system="starter_encoder"),
 }
 
 

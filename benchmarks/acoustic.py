@@ -73,12 +73,14 @@ def mpe(bench: Bench, criterion: str) -> Figures:
 
 
 def network(bench: Bench, model: str) -> Figures:
-    """A whole run, cold for MLAN, and then `talks/test` from the saved system."""
+    """A whole run, cold for hybrid MLAN."""
     measured, results = bench.train(model, f"model={model}", cold=model == "hybrid_mlan")
-    system, audio = bench.work / "runs" / model / "system", bench.corpora.data / "talks/test"
-    decoded, talks = tedasr("decode", bench.work / "decoded", f"system={system}", f"audio={audio}")
-    run = {"minutes": measured.seconds / 60, "GB": measured.gigabytes}
-    return {**error_rates(results), **run, "talks/test WER": talks["wer"], "talks/test seconds": decoded.seconds}
+    return {**error_rates(results), "minutes": measured.seconds / 60, "GB": measured.gigabytes}
+
+
+def encoder(bench: Bench, name: str) -> Figures:
+    measured, results = bench.train(name, f"encoder={name}")
+    return {**error_rates(results), "minutes": measured.seconds / 60, "GB": measured.gigabytes}
 
 
 def experiment(bench: Bench, name: str) -> Figures:

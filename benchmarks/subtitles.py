@@ -21,9 +21,8 @@ TOLERANCE = 0.5
 
 def labels(bench: Bench) -> Figures:
     """One round from the SAT GMM of `clean`, cold, against the true words."""
-    system = bench.system("SAT", *SAT)
     bench.forget("found_speech", "checked_talks")
-    results = _train(bench, "labels", *PLAIN, f"system={system}", "model.labels.rounds=1")
+    results = _from_clean(bench)
     truth, groups = defaultdict(list), defaultdict(list)
     for utterance in read_corpus(bench.corpora.wav("talks-train")).utterances:
         truth[utterance.recording.name].append(utterance)
@@ -63,8 +62,13 @@ def filters(bench: Bench) -> Figures:
 
 
 def from_subtitles(bench: Bench) -> Figures:
-    runs = {"subtitles": _train(bench, "subtitles", *PLAIN), "truth": bench.train("truth", *PLAIN, corpus="talks")[1]}
+    """The plain GMM of those labels, and that of the true transcripts."""
+    runs = {"subtitles": _from_clean(bench), "truth": bench.train("truth", *PLAIN, corpus="talks")[1]}
     return {f"{name}, {part}": wer for name, results in runs.items() for part, wer in results["wer"].items()}
+
+
+def _from_clean(bench: Bench) -> Any:
+    return _train(bench, "labels", *PLAIN, f"system={bench.system('SAT', *SAT)}")
 
 
 def kyoto(bench: Bench) -> Figures:

@@ -7,5 +7,5 @@ network:
   context: 2
   stride: 2
   layers: 3
-  augmentation: {speed_copies: 0, noisy_copies: 1}
-  training: {max_epochs: 4}
+  augmentation: {speed_copies: 0, noisy_copies: 0}
+  training: {max_epochs: 3, regularisation: {distortion: 0.8, dropout: 0.15}}

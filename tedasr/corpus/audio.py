@@ -15,25 +15,8 @@ from tedasr.errors import AudioError
 
 SAMPLE_RATE = 16_000
 PLAIN_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
-CONTAINER_SUFFIXES = {
-    *(".m4a", ".m4b", ".mka", ".weba", ".aac", ".wma", ".ac3", ".amr"),
-    *(
-        ".mp4",
-        ".m4v",
-        ".mov",
-        ".mkv",
-        ".webm",
-        ".avi",
-        ".wmv",
-        ".flv",
-        ".mpg",
-        ".mpeg",
-        ".ogv",
-        ".3gp",
-        ".mts",
-        ".m2ts",
-    ),
-}
+TRACK_SUFFIXES = set(".m4a .m4b .mka .weba .aac .wma .ac3 .amr".split())
+VIDEO_SUFFIXES = set(".mp4 .m4v .mov .mkv .webm .avi .wmv .flv .mpg .mpeg .ogv .3gp .ts .mts .m2ts".split())
 
 
 def describe(path: Path, root: Path) -> Recording:
@@ -73,7 +56,7 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
         if not path.stat().st_size:
             raise AudioError(path, "is empty. Replace or remove it.")
-        if path.suffix.lower() in CONTAINER_SUFFIXES:
+        if path.suffix.lower() in TRACK_SUFFIXES | VIDEO_SUFFIXES:
             from tedasr.corpus.containers import opened_track  # FFmpeg is slow to load
 
             with opened_track(path) as track:

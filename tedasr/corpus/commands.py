@@ -10,7 +10,7 @@ HARMLESS = {
     "cat": ("", ""),
     "flac": ("-c -d -s -cd -dc -cds -dcs -sdc -scd --decode --stdout --silent", ""),
     "sph2pipe": ("-p", "-f -c"),
-    "sox": ("- -R -D -G", "-t -r -b -c -e"),
+    "sox": ("- -R -D -G -s", "-t -r -b -c -e rate channels remix"),
     "ffmpeg": ("- -i -y -vn -nostdin -hide_banner pipe:1 pipe:", "-f -ar -ac -acodec -c:a -ab -v -loglevel"),
 }
 REFUSAL = "tedasr runs no commands, and this one does more than convert a file. Give the audio file's path."
@@ -35,5 +35,5 @@ def converted_file(command: str) -> tuple[str, int | None] | None:
             values[word] = next(words, "")
         elif word not in flags:
             others.append(word)
-    channel = CHANNELS.get(values.get("-c", "")) if name == "sph2pipe" else None
+    channel = CHANNELS.get(values.get("-c" if name == "sph2pipe" else "remix", ""))
     return (others[0], channel) if len(others) == 1 else None

@@ -1,8 +1,7 @@
 """The sound track of a video or other container, through FFmpeg's libraries."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -12,6 +11,7 @@ from tedasr.errors import AudioError
 
 # A file is opened as one of these or not at all: a playlist would have FFmpeg read other files and hosts.
 FORMATS = "mov,matroska,avi,asf,aac,flv,mpeg,mpegts,ogg,mp3,wav,flac,ac3,amr"
+MOST_DAMAGED = 50  # packets in a row, which is about a second
 RUN_UP = 1.0  # seconds that a decoder gets to settle after a seek
 JITTER = 0.05  # seconds; time stamps nearer than this to where the last frame ended are only rounded
 
@@ -64,13 +64,22 @@ class Track:
         ends = ((each.pts + (each.duration or 0)) * each.time_base for each in packets if each.pts is not None)
         return float(max(ends, default=0))
 
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        """As a player does, it passes over a few damaged packets. A seek may land within one, too."""
+        damaged = 0
+        for packet in self._container.demux(self._stream):
+            try:
+                frames, damaged = packet.decode(), 0
+            except av.FFmpegError:
+                if (damaged := damaged + 1) > MOST_DAMAGED:
+                    raise
+            else:
+                yield from frames
+
     def _decoded(self) -> Iterator[tuple[int, np.ndarray]]:
         """Each frame's place and its samples [n, channels]."""
         expected, form, converter = None, None, av.AudioResampler()
-        packets, first = self._container.demux(self._stream), []
-        with suppress(av.InvalidDataError, StopIteration):  # a seek may land within a packet
-            first = next(packets).decode()
-        for frame in chain(first, (frame for packet in packets for frame in packet.decode())):
+        for frame in self._frames():
             if form != (form := (frame.format.name, frame.layout.name, frame.rate)):  # a broadcast may change them
                 converter = av.AudioResampler("fltp", self._stream.layout, self.samplerate)
             stamped = (expected or 0) if frame.time is None else round((frame.time - self._origin) * self.samplerate)

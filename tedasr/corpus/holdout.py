@@ -20,6 +20,8 @@ def hold_out(utterances: list[Utterance]) -> tuple[list[Utterance], list[Utteran
     for talk in talks:
         if hours(held) + hours(talk) / 2 <= wanted:
             held += talk
-    held = held or min(talks, key=hours)
+    for talk in sorted(talks, key=hours)[:-1]:
+        if hours(held) < wanted / 4 and talk[0] not in held:
+            held += talk
     speakers = {utterance.speaker for utterance in held}
     return [utterance for utterance in utterances if utterance.speaker not in speakers], held

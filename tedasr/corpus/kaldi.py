@@ -30,7 +30,7 @@ def read_data_directory(folder: Path, audio: AudioIndex) -> Iterator[Utterance]:
     )
     sources = {name: _source(scp, entry, audio) for name, entry in _table(scp).items()}
     if not texts and not segments:
-        audio.files += [path for path, _ in sources.values()]
+        audio.files += [path for path, _ in sources.values() if path]
         return
     stretches = segments or {name: _Entry(f"{name} 0 -1", 0) for name in sources}
     for name in texts.keys() - stretches.keys():
@@ -63,7 +63,7 @@ def _table(path: Path) -> dict[str, _Entry]:
     return entries
 
 
-def _source(scp: Path, entry: _Entry, audio: AudioIndex) -> tuple[Path, int | None]:
+def _source(scp: Path, entry: _Entry, audio: AudioIndex) -> tuple[Path | None, int | None]:
     if not (source := converted_file(entry.value) if entry.value.endswith("|") else (entry.value, None)):
         raise InputError.at(scp, entry.line, REFUSAL)
     return audio.locate(source[0], scp, entry.line), source[1]

@@ -13,16 +13,19 @@ from tedasr.corpus.folder import AudioIndex
 from tedasr.corpus.segments import gender_in, stretch_of
 from tedasr.corpus.types import Utterance
 from tedasr.errors import InputError
-from tedasr.text.files import read_lines
+from tedasr.text.files import read_blocks, read_lines
 from tedasr.text.normalisation import spoken_words
 from tedasr.text.stm import IGNORED
 
 _NAME = re.compile(r"(?<![a-z])(cuts|supervisions|recordings)(?![a-z])(?=.*\.jsonl?(?:\.gz)?$)")
+_KEYS = re.compile(r'"(?:recording_id|sampling_rate|supervisions)"\s*:')
 Item = dict[str, Any]
 
 
 def manifest_kind(path: Path) -> str | None:
-    return match[1] if (match := _NAME.search(path.name)) else None
+    """Other programs' JSON may have such a name too."""
+    match = _NAME.search(path.name)
+    return match[1] if match and _KEYS.search(next(read_blocks(path), "")) else None
 
 
 def read_manifest(path: Path, audio: AudioIndex) -> Iterator[Utterance]:
@@ -34,14 +37,13 @@ def read_manifest(path: Path, audio: AudioIndex) -> Iterator[Utterance]:
     if kind == "cuts":
         for line, cut in _items(path):
             with _understood(path, line):
-                if not min((each["start"] for each in cut["supervisions"]), default=0) >= 0:
-                    continue  # a window through the middle of a sentence
-                for supervision in cut["supervisions"]:
+                # One that starts before its cut belongs to the window before.
+                for supervision in (each for each in cut["supervisions"] if each["start"] >= 0):
                     yield from _utterance(supervision, cut["start"], cut["recording"], path, line, audio)
     elif kind == "recordings" and not supervisions.exists():
         for line, recording in _items(path):
             with _understood(path, line):
-                audio.files += [_file(source, path, line, audio) for source in recording["sources"]]
+                audio.files += filter(None, (_file(source, path, line, audio) for source in recording["sources"]))
     else:
         known = {recording.get("id"): recording for _, recording in _items(recordings)}
         for line, supervision in _items(supervisions):
@@ -71,7 +73,7 @@ def _utterance(
         )
 
 
-def _file(source: Item, path: Path, line: int, audio: AudioIndex) -> Path:
+def _file(source: Item, path: Path, line: int, audio: AudioIndex) -> Path | None:
     if source["type"] == "file" and not source["source"].startswith("pipe:"):
         return audio.locate(source["source"], path, line)
     if source["type"] not in ("file", "command"):

@@ -15,8 +15,11 @@ from tedasr.corpus.types import Corpus, Recording, Utterance
 from tedasr.errors import InputError, OnFault, refuse
 
 
-def read_corpus(path: Path, on_fault: OnFault = refuse) -> Corpus:
-    """Everything below a folder, a manifest, or one recording. An unreadable recording is handed to `on_fault`."""
+def read_corpus(path: Path, on_fault: OnFault = refuse, on_spare_fault: OnFault | None = None) -> Corpus:
+    """Everything below a folder, a manifest, or one recording.
+
+    An unreadable recording is handed to `on_fault`, or if no text goes with it to `on_spare_fault`.
+    """
     if not path.exists():
         raise InputError(f"{path} does not exist. Check the path.")
     root, files = (path, list(walk(path))) if path.is_dir() else (path.parent, [path])
@@ -35,14 +38,16 @@ def read_corpus(path: Path, on_fault: OnFault = refuse) -> Corpus:
             audio.files = [path]  # whatever its extension
 
     transcribed = [recording for recording in audio.found.values() if recording]
-    used = {file.resolve() for file in audio.found}
-    whole = [
-        found for file in dict.fromkeys(audio.files) if file.resolve() not in used and (found := audio.described(file))
-    ]
-    named = _named(transcribed + whole, root)
-    # A folder may hold one transcript twice, as its own file and within a file for the whole set.
-    utterances = list(dict.fromkeys(replace(each, recording=named[each.recording]) for each in utterances))
+    used = set(audio.found)
     subtitles = SubtitleIndex(files if path.is_dir() else root.iterdir(), audio.files)
+    rest = (file for file in dict.fromkeys(audio.files) if file not in used)
+    whole = [found for file in rest if (found := audio.described(file, None if file in subtitles else on_spare_fault))]
+    named = _named(transcribed + whole, root)
+    # A folder may describe one utterance twice, as in its own STM file and in a listing of the whole set.
+    unique: dict[object, Utterance] = {}
+    for u in utterances:
+        unique.setdefault((u.recording, u.start, u.end, u.channel, u.words), replace(u, recording=named[u.recording]))
+    utterances = list(unique.values())
     return Corpus([named[each] for each in transcribed], utterances, [named[each] for each in whole], subtitles.beside)
 
 

@@ -9,9 +9,9 @@ from tedasr.errors import InputError
 from tedasr.text.words import fold
 
 SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".txt")  # in order of preference
-_TAGS = re.compile(r"(?:\.(?:[a-z]{2,3}(?:[-_][\w-]+)?|english|auto|forced|default))*")
+_TAGS = re.compile(r"(?:\.(?:[a-z]{2,3}(?:[-_][\w-]+)?|english|auto|forced|default|transcript))*")
 _ENGLISH = re.compile(r"\.(?:eng?|english)(?![a-z])")
-_OF_NO_LANGUAGE = re.compile(r"\.(?:sdh|cc|auto|default)(?![a-z])")
+_OF_NO_LANGUAGE = re.compile(r"\.(?:sdh|cc|auto|default|transcript)(?![a-z])")
 
 
 class SubtitleIndex:
@@ -28,6 +28,9 @@ class SubtitleIndex:
             if (file.parent, name) in names and _TAGS.fullmatch(tags):
                 self._found[names[file.parent, name]].append((_OF_NO_LANGUAGE.sub("", tags), file))
 
+    def __contains__(self, recording: Path) -> bool:
+        return recording in self._found
+
     def beside(self, recording: Path) -> Path | None:
         """Of several languages, English is taken."""
         found = self._found.get(recording, [])
@@ -36,5 +39,8 @@ class SubtitleIndex:
             raise InputError(
                 f"{recording} has subtitles in several languages. Name the spoken one {recording.stem}.srt."
             )
-        ranked = sorted(chosen or found, key=lambda each: (SUFFIXES.index(each[1].suffix.lower()), len(each[0])))
+        ranked = sorted(
+            chosen or found,
+            key=lambda each: ("forced" in each[0], SUFFIXES.index(each[1].suffix.lower()), len(each[0])),
+        )
         return ranked[0][1] if ranked else None

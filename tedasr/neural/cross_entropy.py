@@ -19,7 +19,7 @@ WARM_UP = 0.05
 class CrossEntropyOptions:
     """The rate rises briefly and then falls in a line to zero, which averages the late updates."""
 
-    max_epochs: int = 12  # each as long as the training set, and drawn from it and its augmented copies
+    max_epochs: int = 10  # each as long as the training set, and drawn from it and its augmented copies
     batch_size: int | None = None  # by default it follows the hours of speech
     rate: float = 0.002
     weight_decay: float = 0.05

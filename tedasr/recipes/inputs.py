@@ -75,13 +75,19 @@ def find_inputs(run: Run, config: TrainConfig, needs_other_domain: bool) -> Inpu
 
     labeller = cache(lambda: saved_labeller(run, config.system, engine_name(config.search.engine, run.device)))
 
-    def labelled(name: str, material: Material) -> Speech:
+    def labelled(name: str, material: Material, how: LabelConfig | None) -> Speech:
         with run.named(f"{name}_"):
-            found = label(run, "labels", material.talks, labeller(), LabelConfig()).utterances if material.talks else []
+            found = label(run, "labels", material.talks, labeller(), how).utterances if material.talks else []
         utterances = material.utterances + respelt_utterances(found, dictionary.lexicon.entries)
-        return Speech(require_labels(f"data.{name}", utterances))
+        key = (
+            f"data.{name}"
+            if getattr(data, name)
+            else f"The talk held out as {name}, {material.pieces[0].recording.path}"
+        )
+        return Speech(require_labels(key, utterances))
 
-    sets = labelled("dev", dev), labelled("test", test), labelled("out_of_domain", other) if other.pieces else None
+    other_speech = labelled("out_of_domain", other, LabelConfig()) if other.pieces else None
+    sets = labelled("dev", dev, None), labelled("test", test, None), other_speech
     return Inputs(train, *sets, dictionary, arpa, texts, other_texts, words, labeller)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +29,13 @@ def write_labels(folder: Path, labels: Labels, rounds: list[dict[str, Any]]) -> 
     shutil.rmtree(folder, ignore_errors=True)
     lines = defaultdict(list)
     for utterance in labels.utterances:
-        lines[utterance.recording.name].append(stm_line(utterance))
-    for name, own in lines.items():
-        write_files({".stm": "".join(own)}, name, folder)
+        lines[utterance.recording].append(stm_line(utterance))
+    namesakes = Counter[str]()
+    for recording, own in lines.items():
+        namesakes[name := recording.name.casefold()] += 1  # two corpora may each have a talk of one name
+        write_files(
+            {".stm": "".join(own)}, recording.name, folder / str(namesakes[name]) if namesakes[name] > 1 else folder
+        )
     folder.mkdir(exist_ok=True)
     draw_accuracies(rounds, folder / FIGURE)
     (folder / REPORT).write_text(json.dumps(rounds, indent=1) + "\n")

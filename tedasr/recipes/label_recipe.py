@@ -16,7 +16,7 @@ from tedasr.recipes.sources import Audio, SourceFile, Subtitled
 from tedasr.recipes.starter import one_system
 from tedasr.recipes.system_files import ARPA, GRAPH, LARGER_LM, LEXICON, RNN
 from tedasr.search.selection import EngineName
-from tedasr.supervision.filters import Filter, accuracy, is_mismatch, labels
+from tedasr.supervision.filters import Filter, accuracy, is_mismatch, labels, references
 from tedasr.text.script import Script
 
 log = logging.getLogger(__name__)
@@ -35,21 +35,23 @@ def saved_labeller(run: Run, system: str, engine: EngineName) -> Labeller:
     return Labeller(files, saved.settings, Dictionary.read(SourceFile(paths[LEXICON])), engine)
 
 
-def label(run: Run, name: str, talks: list[Subtitled], labeller: Labeller, config: LabelConfig) -> Labels:
-    """A talk whose text does not match its audio gives no labels, since its few matches are by chance."""
+def label(run: Run, name: str, talks: list[Subtitled], labeller: Labeller, config: LabelConfig | None) -> Labels:
+    """A talk whose text does not match its audio gives no labels, since its few matches are by chance.
+
+    With no `config`, the labels are references to score against.
+    """
     speech, base = found_speech(run, "segmentation", Audio([talk.whole for talk in talks])), labeller.dictionary
     with run.timed(f"{name}_subtitles", "lm"):
         scripts = [Script.of(talk.cues, base.lexicon.entries) for talk in talks]
     dictionary = completed(run, "subtitle_pronunciations", base, chain(*(each.vocabulary for each in scripts)), base)
-    by_alignment = config.filter == Filter.alignment
+    by_alignment = config is not None and config.filter == Filter.alignment
     checks = checked_talks(run, name, talks, speech, replace(labeller, dictionary=dictionary), by_alignment)
 
     kept, figures, mismatched = list[Utterance](), list[dict[str, Any]](), []
     for talk, script, heard in zip(talks, scripts, checks_of(talks, speech, checks), strict=True):
-        own = (
-            [] if (mismatch := is_mismatch(heard, script.words)) else list(labels(heard, config.filter, config.max_wer))
-        )
-        if mismatch:
+        own = list(labels(heard, config.filter, config.max_wer) if config else references(heard))
+        if is_mismatch(heard, script.words):
+            own.clear()
             mismatched.append(talk.recording.name)
             log.warning(
                 "%s does not match the speech in %s, so that talk is left out.", talk.file.path, talk.recording.path

@@ -40,7 +40,7 @@ def found_speech(run: Run, folder: Path, audio: Audio) -> None:
         _save(folder, number, [(each.start, each.end, each.speaker_name, each.gender) for each in utterances])
 
 
-@stage("train", version=1)
+@stage("train", version=2)
 def checked_talks(
     run: Run, folder: Path, talks: list[Subtitled], speech: Artifact, labeller: Labeller, by_alignment: bool
 ) -> None:
@@ -65,7 +65,7 @@ def checked_talks(
 def checks_of(talks: list[Subtitled], speech: Artifact, checks: Artifact) -> Iterator[list[Checked]]:
     for number, talk in enumerate(talks):
         pairs = zip(_utterances(talk, speech, number), _load(checks.folder, number), strict=True)
-        yield [Checked(utterance, list(map(Word._make, words)), wer) for utterance, (words, wer) in pairs]
+        yield [Checked(utterance, list(map(Word._make, words)), written) for utterance, (words, written) in pairs]
 
 
 def _with_the_rest(found: list[Said], heard: list[Said]) -> list[tuple[Said, bool]]:

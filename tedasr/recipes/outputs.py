@@ -51,7 +51,10 @@ def check_outputs(
     folders = {
         _identity(path.parent) for recording in recordings for path in (recording.path, recording.path.resolve())
     }
-    kept = {_identity(path) for path in inputs if path.exists()}
+    beside = (
+        path for folder in {each.path.parent for each in recordings} for path in folder.iterdir() if path.is_symlink()
+    )
+    kept = {_identity(path) for path in (*inputs, *beside) if path.exists()}
     names = [f"{recording.name}{suffix}" for suffix in suffixes for recording in recordings]
     for path in (path for name in names if (path := out / name).exists()):
         if _identity(path) in kept:

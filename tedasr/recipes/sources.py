@@ -159,7 +159,7 @@ class Locator:
     def material(self, key: str, places: Places) -> Material:
         utterances, talks = list[Utterance](), list[Subtitled]()
         for path in self.paths(key, places):
-            corpus = read_corpus(path.absolute())
+            corpus = read_corpus(path.absolute(), on_spare_fault=lambda error: log.warning("%s: %s", key, error))
             texts = {recording: corpus.subtitles_of(recording.path) for recording in corpus.unsegmented}
             subtitled = [Subtitled(recording, SourceFile(text)) for recording, text in texts.items() if text]
             if not subtitled and not any(utterance.words for utterance in corpus.utterances):

@@ -1,5 +1,6 @@
 """Which of a talk's speech to train on, and with which words (Naptali and Kawahara)."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
@@ -34,7 +35,12 @@ class Word(NamedTuple):
 class Checked(NamedTuple):
     utterance: Utterance
     words: list[Word]
-    wer: float = 0.0  # against the subtitles
+    written: Sequence[str] = ()  # its stretch of the subtitles
+
+    @property
+    def wer(self) -> float:
+        errors = Levenshtein.distance(self.written, [word.word for word in self.words])
+        return 100 * errors / len(self.written) if self.written else math.inf
 
 
 def checked(heard: Sequence[Checked], written: Sequence[str]) -> Iterator[Checked]:
@@ -44,13 +50,13 @@ def checked(heard: Sequence[Checked], written: Sequence[str]) -> Iterator[Checke
     for (utterance, words, _), own in zip(
         heard, np.split(places, np.cumsum([len(e.words) for e in heard])), strict=False
     ):
-        wer, hits = 100.0, np.flatnonzero(own != UNMATCHED)
+        start, end, hits = 0, 0, np.flatnonzero(own != UNMATCHED)
         if len(hits):
             first, last = np.searchsorted(matched, own[hits[[0, -1]]])
             start = max(matched[first] - hits[0], matched[first - 1] + 1)
             end = min(matched[last] + len(own) - hits[-1], matched[last + 1])
-            wer = 100 * Levenshtein.distance(written[start:end], [word.word for word in words]) / int(end - start)
-        yield Checked(utterance, [word._replace(matches=bool(at != UNMATCHED)) for word, at in zip(words, own)], wer)
+        marked = [word._replace(matches=bool(place != UNMATCHED)) for word, place in zip(words, own, strict=True)]
+        yield Checked(utterance, marked, written[start:end])
 
 
 def accuracy(heard: Sequence[Checked], written: Sequence[str]) -> float:
@@ -72,6 +78,11 @@ def labels(heard: Sequence[Checked], chosen: Filter, max_wer: float) -> Iterator
             yield replace(each.utterance, words=tuple(word.word for word in each.words))
         elif chosen != Filter.wer:
             yield from _runs(each.utterance, each.words)
+
+
+def references(heard: Sequence[Checked]) -> Iterator[Utterance]:
+    """For dev and test: whole utterances with their subtitles. Labels would hold only what is easy to recognise."""
+    return (replace(each.utterance, words=tuple(each.written)) for each in heard if each.written)
 
 
 def _runs(utterance: Utterance, words: list[Word]) -> Iterator[Utterance]:

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from tedasr.search.acoustic import Scorable
-from tedasr.supervision.matching import common_subsequence, match_words, matching_runs
+from tedasr.supervision.matching import increasing_subsequence, match_words, matching_runs
 from tedasr.supervision.paths import Said
 from tedasr.supervision.windows import Found, Window
 from tedasr.text.script import Script
@@ -35,7 +35,7 @@ def align_long(
     found = sorted([*anchors, *align(list(_windows(script, speech, anchors, frame_shift)))], key=_start)
     spoken = np.cumsum([bool(token.readings[0]) for token in script.tokens])
     found = _credible(found, {anchor.token for anchor in anchors}, spoken, NEAR_SECONDS / frame_shift)
-    return [found[place] for place, _ in common_subsequence([each.token for each in found], range(len(spoken)))]
+    return [found[place] for place in increasing_subsequence([each.token for each in found])]
 
 
 def _start(found: Found) -> int:

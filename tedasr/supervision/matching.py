@@ -1,5 +1,6 @@
 """Where what was heard agrees with what is written."""
 
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -14,6 +15,23 @@ def common_subsequence(one: Sequence[Hashable], other: Sequence[Hashable]) -> li
     rows, columns = ([place for place, item in enumerate(items) if item in shared] for items in (one, other))
     edits = LCSseq.editops([shared[one[place]] for place in rows], [shared[other[place]] for place in columns])
     return [(rows[a + step], columns[b + step]) for a, b, size in edits.as_matching_blocks() for step in range(size)]
+
+
+def increasing_subsequence(values: Sequence[int]) -> list[int]:
+    """The places of a longest one.
+
+    >>> increasing_subsequence([0, 7, 1, 2, 2, 3])
+    [0, 2, 4, 5]
+    """
+    ends, before = list[int](), []  # the place at which the best of each length ends; each place's predecessor
+    for place, value in enumerate(values):
+        length = bisect_left(ends, value, key=values.__getitem__)
+        before.append(ends[length - 1] if length else -1)
+        ends[length : length + 1] = [place]
+    path = ends[-1:]
+    while path and before[path[-1]] >= 0:
+        path.append(before[path[-1]])
+    return path[::-1]
 
 
 def match_words(heard: Sequence[str], written: Sequence[str], run: int) -> np.ndarray:

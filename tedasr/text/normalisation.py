@@ -11,7 +11,7 @@ Reading = tuple[str, ...]
 
 _SILENT_MARKS = {"<sil>", "[sil]", "<s>", "</s>"}
 _EVENT_NAMES = {mark: re.compile(rf"(?<![a-z])(?:{names})(?![a-z])") for mark, names in EVENTS.items()}
-MARKUP = r"</?(?:[ibu]|font|c|v|lang|ruby|rt)(?:[ .][^<>]*)?>|\{\\[^{}]*\}|<\d[\d:.]*>"
+MARKUP = r"</?(?i:[ibu]|font|span|c|v|lang|ruby|rt)(?:[ .][^<>]*)?>|\{\\[^{}]*\}|<\d[\d:.]*>"
 _ROLES = r"narrator|audience|man|woman|boy|girl|child|host|voice|video|interviewer|translator|student|speaker(?: \d+)?"
 _NAME = r"[A-Z][\w'.-]*"
 _LABEL = rf"^\W*?(?:(?P<initials>[A-Z]{{2,}}(?: [A-Z\d]+){{0,2}})|{_NAME}(?: {_NAME}){{1,2}}|(?i:{_ROLES})):(?=\s|$)"

@@ -23,7 +23,8 @@ _TIME_LINE = re.compile(
 )
 _BAD_TIME_LINE = re.compile(r"^[ \t]*-?\d+:\d.*-->", re.MULTILINE)
 _VTT_BLOCK = re.compile(r"\n\n(?:NOTE|STYLE|REGION)(?=\s).*", re.DOTALL)
-_WORD_TIME = re.compile(r"<\d[\d:.]*>")
+_WORD_TIME = re.compile(r"<((?:\d+:)?\d+:\d+\.\d+)>")
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _RUBY = re.compile(r"<rt>.*?</rt>")
 
 
@@ -75,7 +76,7 @@ def _timed(text: str, matches: list[re.Match[str]]) -> Subtitles:
     for match, following in zip(matches, [*matches[1:], None], strict=True):
         body = "\n" + text[match.end() : following.start() if following else None]
         if suffix == ".vtt":
-            body = _VTT_BLOCK.sub("", re.sub(r"\n\n[^\n]+\n$", "", body) if following else body)
+            body = _VTT_BLOCK.sub("", re.sub(r"\n\n[^\n]+\n\Z", "", body) if following else body)
         elif following and numbered:
             body = re.sub(r"\n[ \t]*\d+\s*$", "", body)
         cues.append(Cue(_plain(body), _seconds(match["start"]), _seconds(match["end"])))
@@ -84,13 +85,12 @@ def _timed(text: str, matches: list[re.Match[str]]) -> Subtitles:
     order = _order(cues)
 
     def retimed(times: Times) -> str:
-        new = {matches[index].start(): pair for index, pair in zip(order, times, strict=True)}
-        return _TIME_LINE.sub(
-            lambda match: match[0].replace(
-                match["times"], " --> ".join(stamp(t, suffix) for t in new[match.start()]), 1
-            ),
-            text,
-        )
+        new, pieces = dict(zip(order, times, strict=True)), [text[: matches[0].start()]]
+        for index, (match, following) in enumerate(zip(matches, [*matches[1:], None], strict=True)):
+            (start, end), rest = new[index], text[match.end("times") : following.start() if following else None]
+            pieces += [text[match.start() : match.start("times")], f"{stamp(start, suffix)} --> {stamp(end, suffix)}"]
+            pieces.append(_with_word_times(rest, start - (cues[index].start or 0), start, end))
+        return "".join(pieces)
 
     return Subtitles([cues[index] for index in order], suffix, retimed)
 
@@ -111,12 +111,23 @@ def _ass(path: Path, text: str) -> Subtitles:
     return Subtitles(cues, f".{file.format}", retimed)
 
 
+def _with_word_times(text: str, shift: float, start: float, end: float) -> str:
+    return _WORD_TIME.sub(lambda old: f"<{stamp(min(max(_seconds(old[1]) + shift, start), end), '.vtt')}>", text)
+
+
 def _order(cues: list[Cue]) -> list[int]:
-    return sorted(range(len(cues)), key=lambda index: cues[index].start or 0)
+    """That of time, unless the file is several joined, whose times start again and so would interleave."""
+    times = [(cue.start or 0, cue.end or 0) for cue in cues]
+    restarts = sum(one[0] > other[0] for one, other in pairwise(times))
+    clashes = sum(one[1] > other[0] for one, other in pairwise(sorted(times)))
+    is_joined = 0 < restarts < clashes / 3 and clashes > len(cues) / 5
+    return sorted(range(len(cues)), key=lambda index: index if is_joined else times[index][0])
 
 
 def _plain(body: str) -> str:
-    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), re.sub(MARKUP, "", _RUBY.sub("", body)))
+    text = re.sub(
+        r"&#?\w+;", lambda entity: html.unescape(entity[0]), re.sub(MARKUP, "", _RUBY.sub("", _BREAK.sub("\n", body)))
+    )
     return "\n".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
 
 
@@ -127,17 +138,22 @@ def _seconds(stamp: str) -> float:
 
 
 def _is_rolling(text: str, cues: list[Cue]) -> bool:
-    """In YouTube's automatic captions, each cue begins with the line that ended the one before."""
+    """In live captions and YouTube's automatic ones, a cue begins with the lines that ended the one before."""
     lines = [cue.text.split("\n") for cue in cues if cue.text]
-    repeats = sum(one[-1] == other[0] and one != other for one, other in pairwise(lines))
+    repeats = sum(_overlap(one, other) > 0 and one != other for one, other in pairwise(lines))
     return repeats > max(len(lines) / 3, 1) or bool(repeats and _WORD_TIME.search(text))
+
+
+def _overlap(shown: list[str], lines: list[str]) -> int:
+    """How many lines stay on the screen. Of several lines, one is new."""
+    return max(count for count in range(max(len(lines), 2)) if not count or lines[:count] == shown[-count:])
 
 
 def _unrolled(cues: list[Cue]) -> list[Cue]:
     unrolled, shown = [], list[str]()
     for cue in cues:
         lines = cue.text.split("\n")
-        new = lines[1:] if lines[:1] == shown[-1:] else lines
+        new = lines[_overlap(shown, lines) :]
         if cue.text and new:
             unrolled.append(cue._replace(text="\n".join(new)))
         shown = lines

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tedasr.corpus.types import Recording
-from tedasr.text.subtitles import Subtitles
+from tedasr.text.subtitles import Cue, Subtitles
 from tedasr.transcripts.cues import Timed, cut_into_cues, lingering
 
 LONGEST_UNSAID = 5  # tokens in a row; cues made from plain text leave out a longer passage that was not found
@@ -58,19 +58,15 @@ class Alignment:
         cues, spans = self.subtitles.cues, dict[int, tuple[float, float]]()
         for token in self.found:
             spans[token.cue] = spans.get(token.cue, (token.start,))[0], token.end
-        limits, limit, shift = [], self.recording.seconds, 0.0
-        for number in reversed(range(len(cues))):
-            limits.append(limit)
-            if number in spans:
-                limit, shift = spans[number][0], spans[number][0] - (cues[number].start or 0)
-        end = 0.0
-        for number, (cue, limit) in enumerate(zip(cues, reversed(limits), strict=True)):
-            if number in spans:
-                (start, end), shift = spans[number], spans[number][0] - (cue.start or 0)
+        end, shift = 0.0, next((start - (cues[number].start or 0) for number, (start, _) in spans.items()), 0.0)
+        for found, members in groupby(range(len(cues)), spans.__contains__):
+            numbers = list(members)
+            if found:
+                yield from ((cues[number].text, *spans[number]) for number in numbers)
+                end, shift = spans[numbers[-1]][1], spans[numbers[-1]][0] - (cues[numbers[-1]].start or 0)
             else:
-                start = max(min((cue.start or 0) + shift, limit - (cue.end or 0) + (cue.start or 0)), end)
-                end = max(min(start + (cue.end or 0) - (cue.start or 0), limit), start)
-            yield cue.text, start, end
+                limit = spans.get(numbers[-1] + 1, (self.recording.seconds,))[0]
+                yield from _fitted([cues[number] for number in numbers], shift, end, max(limit, end))
 
     def _shown(self) -> Iterator[Timed]:
         """A few tokens that were not found go with the next that was, or after a full stop with the last."""
@@ -82,3 +78,13 @@ class Alignment:
                 closes = index == len(groups) - 1 or (index and tokens[-1].text.rstrip().endswith((".", "?", "!", ",")))
                 time = groups[index - 1][1][-1].end if closes else groups[index + 1][1][0].start
                 yield from ((token.text, time, time) for token in tokens)
+
+
+def _fitted(cues: list[Cue], shift: float, earliest: float, latest: float) -> Iterator[Timed]:
+    """Moved by `shift`, and further or squeezed if they would not lie within the limits."""
+    first, last = min(cue.start or 0 for cue in cues), max(cue.end or 0 for cue in cues)
+    scale = min((latest - earliest) / max(last - first, 1e-3), 1)
+    start = max(min(first + shift, latest - scale * (last - first)), earliest)
+    for cue in cues:
+        begins, ends = (start + scale * ((time or 0) - first) for time in (cue.start, cue.end))
+        yield cue.text, begins, max(begins, ends)

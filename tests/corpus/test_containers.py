@@ -61,3 +61,11 @@ def test_a_video_gives_way_to_its_own_audio(tmp_path):
     faults = []
     assert [u.recording.path.name for u in read_corpus(tmp_path, faults.append).utterances] == ["talk.wav"]
     assert [fault.path for fault in faults] == [tmp_path / "videos/talk.mp4"]
+
+
+def test_a_damaged_packet_loses_only_itself(tmp_path):
+    data = bytearray((path := film(tmp_path / "a.m4a", tone(10, 48_000), 48_000, "aac")).read_bytes())
+    data[len(data) // 2 : len(data) // 2 + 900] = b"\xff" * 900
+    path.write_bytes(data)
+    (samples,) = read_samples([Utterance(describe(path, tmp_path), 0, 10, "")])
+    assert (samples.reshape(100, -1).std(1) > 0.3).sum() >= 97

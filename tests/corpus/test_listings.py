@@ -1,6 +1,7 @@
 """Kaldi's data directories, lhotse's manifests, and subtitles beside recordings."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,7 +56,7 @@ def test_a_kaldi_directory(kaldi):
         ("wav.scp", "r1 touch ran |", "line 1: tedasr runs no commands"),
         ("wav.scp", "r1 flac -c -d audio/a/one.flac; touch ran |", "line 1: tedasr runs no commands"),
         ("wav.scp", "r1 sox audio/a/one.flac -t wav - speed 0.9 |", "line 1: tedasr runs no commands"),
-        ("wav.scp", "\nr1 nowhere.wav", "line 2: there is no file nowhere.wav"),
+        ("wav.scp", "\nr1 nowhere.wav", "line 2: there is no audio for 'nowhere.wav'"),
         ("text", "u1 a\nu9 b", "line 2: 'u9' has no audio"),
         ("text", "u1 a\nu1 b", "line 2: 'u1' is listed twice"),
         ("segments", "u1 r1 0 1\nu2 r1 0,5 1\nu3 r2 0 1", "line 2: this is no segment"),
@@ -123,6 +124,7 @@ def test_a_fault_in_a_manifest_is_named(manifests, monkeypatch, change, message)
     [
         (["v1.2.txt", "v1.2.SRT"], "v1.2.SRT"),
         (["v1.2.de.srt", "v1.2.en-GB.vtt", "v1.2.txt"], "v1.2.en-GB.vtt"),
+        (["v1.2.en.forced.srt", "v1.2.transcript.vtt"], "v1.2.transcript.vtt"),
         (["v1.2.wav.ass"], "v1.2.wav.ass"),
         (["v1.2.fr.srt", "v1.2.fr.sdh.srt"], "v1.2.fr"),
         (["v1.srt", "v1.2.3.srt", "v1.2.notes.txt", "v1.2 b.srt", "deep/v1.2.srt"], "None"),
@@ -142,3 +144,28 @@ def test_subtitles_in_several_other_languages_are_ambiguous(tmp_path):
         put(tmp_path / name, "text")
     with pytest.raises(InputError, match="several languages"):
         read_corpus(tmp_path).subtitles_of(talk)
+
+
+def test_windows_over_sentences_lose_none_and_other_json_is_no_manifest(manifests):
+    from lhotse import CutSet, load_manifest
+
+    parts = (load_manifest(manifests / f"ted_{kind}_train.jsonl.gz") for kind in ("recordings", "supervisions"))
+    CutSet.from_manifests(*parts).cut_into_windows(1.2).to_file(manifests / "windows_cuts.jsonl")
+    assert summary(read_corpus(manifests / "windows_cuts.jsonl")) == EXPECTED
+    put(manifests / "Why tax cuts fail.info.json", '{"id": "x", "title": "Why tax cuts fail"}')
+    assert summary(read_corpus(manifests)) == EXPECTED
+
+
+def test_what_is_described_twice_counts_once_and_a_spare_file_may_be_broken(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    talk = put(tmp_path / "talks/a.wav", tone(1))
+    for name, text in {
+        "a.stm": "a 1 s 0 1 yes",
+        "data/wav.scp": f"a {talk}",
+        "data/text": "a yes",
+        "x.mp4": "?",
+    }.items():
+        put(tmp_path / "talks" / name, text)
+    faults = []
+    corpus = read_corpus(Path("talks"), on_spare_fault=faults.append)
+    assert (len(corpus.recordings), len(corpus.utterances), corpus.unsegmented, len(faults)) == (1, 1, [], 1)

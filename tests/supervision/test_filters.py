@@ -6,7 +6,7 @@ import pytest
 from tedasr.corpus.types import Recording, Utterance
 from tedasr.lm.ngrams import NgramModel, steps
 from tedasr.supervision.biased_model import background_of, biased_model
-from tedasr.supervision.filters import Checked, Filter, Word, accuracy, checked, is_mismatch, labels
+from tedasr.supervision.filters import Checked, Filter, Word, accuracy, checked, is_mismatch, labels, references
 from tedasr.supervision.matching import match_words
 
 WRITTEN = "never said at all one two three four five a b c d e f g h and more".split()
@@ -25,7 +25,8 @@ RUNS = [(20, 22.8, "a b"), (26.8, 35, "g h")]
 
 
 def test_each_utterance_is_scored_against_its_own_stretch_of_the_subtitles():
-    assert [each.wer for each in TALK] == [20, 37.5, 100, 100]
+    assert [each.wer for each in TALK] == [20, 37.5, np.inf, np.inf]
+    assert [" ".join(each.words) for each in references(TALK)] == ["one two three four five", "a b c d e f g h"]
     assert accuracy(TALK, WRITTEN) == 47.4  # 10 errors in 19 words
 
 

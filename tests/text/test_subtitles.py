@@ -163,3 +163,17 @@ def test_a_scripts_tokens_add_up_to_its_cues_and_keep_every_reading():
     assert " ".join(script.words) == "in nineteen eighty four i think we met cafe"
     assert "thousand" in script.vocabulary
     assert sentences_in([Cue("It was\nlate. We"), Cue("left.")]) == [("it", "was", "late"), ("we", "left")]
+
+
+def test_live_captions_joined_files_and_word_times(tmp_path):
+    def texts(*cues):
+        return [cue.text for cue in read(tmp_path, "a.srt", as_subtitles(cues, ".srt")).cues]
+
+    assert texts(*(("\n".join("abcdef"[max(n - 2, 0) : n + 1]), n, n + 1) for n in range(6))) == list("abcdef")
+    assert texts(*((letter, n % 4, n % 4 + 1) for n, letter in enumerate("abcdefgh"))) == list("abcdefgh")
+    assert texts(('<FONT COLOR="red">a</FONT><br><span class=x>b</span>', 0, 1)) == ["a\nb"]
+    karaoke = read(
+        tmp_path, "a.vtt", "WEBVTT\n\n00:01.000 --> 00:03.000\n\na<00:02.000> b\n\n00:03.000 --> 00:04.000\nc\n"
+    )
+    assert [cue.text for cue in karaoke.cues] == ["a b", "c"]
+    assert "a<00:00:06.000> b" in karaoke.retimed([(5, 7), (7, 8)])
