@@ -1,4 +1,4 @@
-"""Train the system that ships in the package:  python -m scripts.make_starter TRAIN_CLEAN_5 DEV BOOKS WORK"""
+"""Train a system that ships in the package:  python -m scripts.make_starter NAME TRAIN_CLEAN_5 DEV BOOKS WORK"""
 
 import argparse
 import re
@@ -17,7 +17,7 @@ from tedasr.lm.text import Text
 from tedasr.lm.vocabulary import respelt_text, total_counts
 from tedasr.recipes.cache import build_once
 from tedasr.recipes.packing import pack
-from tedasr.recipes.starter import SHIPPED, STARTER
+from tedasr.recipes.starter import SHIPPED
 from tedasr.text.lexicon import cmudict_path, read_lexicon
 from tedasr.text.normalisation import spoken_words
 from tedasr.text.sentences import spoken_blocks
@@ -26,6 +26,7 @@ LISTED_WORDS, LISTED_WITHOUT_PRONUNCIATION = 45_000, 25_000  # ranks in the freq
 LEAST_IN_BOOKS = 5
 LIST_WEIGHT = 0.3
 NGRAMS = 900_000
+MODELS = {"starter": "model=hybrid", "starter_encoder": "encoder=whisper"}
 
 
 def todays_words(known: set[str]) -> NgramModel:
@@ -51,15 +52,16 @@ def write_language_model(books: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name", choices=MODELS)
     for name in ("train", "dev", "books", "work"):
         parser.add_argument(name, type=Path)
     parser.add_argument("settings", nargs="*", help="more keys for `tedasr train`")
     paths = parser.parse_args()
     build_once(paths.work / "lm", lambda folder: write_language_model(paths.books, folder))
     data = ["data=custom", f"data.train={paths.train}", f"data.dev={paths.dev}", f"data.test={paths.dev}"]
-    model = ["model=gmm", "model.mpe=false", f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
+    model = [MODELS[paths.name], f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
     run("train", [*data, *model, f"out={paths.work}", *paths.settings])
-    pack(paths.work / "system", SHIPPED[STARTER])
+    pack(paths.work / "system", SHIPPED[paths.name])
 
 
 if __name__ == "__main__":

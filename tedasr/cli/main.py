@@ -31,7 +31,8 @@ Transcribe audio or video, into NAME.txt, .ctm, .srt, .vtt, .json and .rttm for 
   tedasr decode audio=talk.mp4 out=OUT
   tedasr decode system=DIR/system audio=FOLDER lm.text=slides.txt words=names.txt
 
-  system     a folder that `tedasr train` saved; by default the starter system
+  system     a folder that `tedasr train` saved, or one that ships: starter (the default) or starter_encoder,
+             which is far more accurate, and needs pip install 'tedasr[encoder]'
   audio      one file, a folder, or a corpus; with references, OUT/results.json has the WER
   lm.text, lm.arpa, words
              text on the talks' subject, another language model, or a file of words to add

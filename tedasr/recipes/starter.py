@@ -16,7 +16,7 @@ from tedasr.text.lexicon import read_lexicon
 log = logging.getLogger(__name__)
 
 STARTER = "starter"
-SHIPPED = {STARTER: PACKAGE / "starter" / "starter.zip"}
+SHIPPED = {name: PACKAGE / "starter" / f"{name}.zip" for name in (STARTER, "starter_encoder")}
 
 
 def find_system(run: Run, name: str, with_graph: bool) -> Saved | SavedCombination:
