@@ -1,5 +1,7 @@
 """The `tedasr` command. It imports a subcommand only to run it, so help comes at once."""
 
+import atexit
+import gc
 import importlib
 import sys
 
@@ -71,6 +73,9 @@ def run(command: str, arguments: list[str]) -> None:
     if {"-h", "--help"} & set(arguments):
         print(HELP[command])
     else:
+        # Torch and a lexicon are a million objects. Searching them for cycles took a quarter of a short command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         importlib.import_module(f"tedasr.cli.{command}").main(arguments)
 
 

@@ -89,7 +89,7 @@ class Run:
                 self.tracker.replay_curve(record.name, artifact.folder)
         if repeated:
             self.records.pop()
-        else:
+        elif self.tracker.logger or not record.cached:  # outside training, a cached stage is no news
             log.info("%s: %s", record.name, "from the cache" if record.cached else f"{record.seconds:.1f} s")
         return artifact
 

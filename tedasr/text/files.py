@@ -35,7 +35,6 @@ def _encoding(path: Path) -> str:
     with xopen(path, "rb", threads=0) as file:
         start = file.read(BLOCK)
     whole_lines = start if len(start) < BLOCK else start.rpartition(b"\n")[0]
-    text = from_bytes(
-        whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, language_threshold=1
-    ).best()
-    return "utf_8_sig" if text is None or text.encoding == "utf_8" else text.encoding
+    found = from_bytes(whole_lines, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10, language_threshold=1)
+    is_utf_8 = any("utf_8" in each.could_be_from_charset for each in found)  # however odd its words look
+    return "utf_8_sig" if is_utf_8 or not found else found[0].encoding

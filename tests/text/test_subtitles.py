@@ -177,3 +177,7 @@ def test_live_captions_joined_files_and_word_times(tmp_path):
     )
     assert [cue.text for cue in karaoke.cues] == ["a b", "c"]
     assert "a<00:00:06.000> b" in karaoke.retimed([(5, 7), (7, 8)])
+
+
+def test_utf_8_with_several_scripts_is_not_taken_for_windows_1252(tmp_path):
+    assert read(tmp_path, "a.ass", ASS.replace("Effect, Text", "Effect, Text 盾绰邻疤")).cues == CUES
