@@ -8,6 +8,11 @@ defaults:
   - encoder: null
   - logger: csv
   - experiment: null
+  - sweep: null
   - _self_
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
+
+hydra:
+  callbacks:
+    table: {_target_: tedasr.cli.sweep.SweepTable}

@@ -37,7 +37,7 @@ def quote_paths(arguments: list[str]) -> list[str]:
     >>> quote_paths(["audio=Séance 2 (final), v1.wav", "lm.text=[a b.txt,2024_01]", "search.beam=10"])
     ["audio='Séance 2 (final), v1.wav'", "lm.text=['a b.txt','2024_01']", 'search.beam=10']
     """
-    sweep = bool({"-m", "--multirun"} & set(arguments))
+    sweep = any(each in ("-m", "--multirun") or each.startswith("sweep=") for each in arguments)
     quoted = []
     for argument in arguments:
         key, equals, value = argument.partition("=")

@@ -26,18 +26,18 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"  # in a wheel, or a checkout
 
 
-def launch(name: str, schema: type[Config], command: Callable[[Config], None], arguments: list[str]) -> None:
+def launch(name: str, schema: type[Config], command: Callable[[Config], float | None], arguments: list[str]) -> None:
     """Compose `conf/NAME.yaml` with the arguments, and call `command` once for each trial."""
     ConfigStore.instance().store(f"{name}_schema", schema)
 
     @hydra.main(str(CONF), name, version_base="1.3")
-    def trial(config: DictConfig) -> None:
+    def trial(config: DictConfig) -> float | None:
         with _short_errors():  # here too, or Hydra would add a line of its own
             if missing := sorted(OmegaConf.missing_keys(config)):
                 raise InputError(f"{missing[0]} is needed. Add {missing[0]}=PATH to the command.")
             options: Any = OmegaConf.to_object(config)
             options.out = HydraConfig.get().runtime.output_dir  # in a sweep, the trial's own folder
-            command(cast(Config, options))
+            return command(cast(Config, options))
 
     # Hydra wants the settings together, with no option between them.
     sys.argv[1:] = sorted(quote_paths(arguments), key=lambda word: not re.match(r"~|[^-].*=", word))
@@ -90,6 +90,8 @@ def _explain(error: Exception) -> str:
     first_line = str(error).strip().splitlines()[0].rstrip(".")
     if isinstance(error, MissingConfigException) and error.options:
         group, _, choice = (error.missing_cfg_file or "").rpartition("/")
+        if group.startswith("hydra/"):
+            return f"{choice} is not installed. Run: pip install 'tedasr[sweep]'"
         return f"There is no {group}={choice}. Choose from {', '.join(error.options)}."
     cause = str(error.__cause__ or "").strip().splitlines()
     return f"{first_line}{f': {cause[0]}' if cause else ''}. Write each setting as KEY=VALUE; --cfg job lists them."

@@ -5,6 +5,8 @@ import gc
 import importlib
 import sys
 
+from tedasr.errors import InputError
+
 HELP = {
     "train": """\
 Train a recogniser, tune it on dev, score it on test, and save it in OUT/system.
@@ -65,6 +67,14 @@ Count a hypothesis's errors as NIST's sclite does, for each talk and in total.
              STM, CTM, TRN or text, or a folder of such files
   normalise  true: punctuation is dropped and numbers are spelt out; false: only case is ignored
   format     text or json""",
+    "cache": """\
+Show how large the cache of stages is, and prune it.
+
+  tedasr cache
+  tedasr cache keep_gb=20 keep_days=30                removes what was used longest ago, down to both limits
+
+  cache      the folder; by default your cache folder""",
+    "doctor": "Report torch, CUDA, k2 and the search engine that will be used, and how to install the matching k2.",
 }
 USAGE = f"Usage: tedasr {' | '.join(HELP)} [KEY=VALUE ...]\nAdd --help to a command to see its keys."
 
@@ -76,7 +86,10 @@ def run(command: str, arguments: list[str]) -> None:
         # Torch and a lexicon are a million objects. Searching them for cycles took a quarter of a short command.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-        importlib.import_module(f"tedasr.cli.{command}").main(arguments)
+        try:
+            importlib.import_module(f"tedasr.cli.{command}").main(arguments)
+        except InputError as error:
+            sys.exit(f"Error: {error}")
 
 
 def main() -> None:

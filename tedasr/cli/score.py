@@ -1,11 +1,11 @@
 """`tedasr score`. It has few keys and must answer at once, so it does without Hydra."""
 
 import json
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from tedasr.cli.keys import read_keys
 from tedasr.errors import InputError
 from tedasr.scoring.report import score
 
@@ -15,22 +15,16 @@ COLUMNS = ("words", "correct", "substituted", "deleted", "inserted")
 
 
 def main(arguments: list[str]) -> None:
-    try:
-        settings = _settings(arguments)
-        ref, hyp, other = (Path(settings[key]).expanduser() if key in settings else None for key in KEYS[:3])
-        assert ref
-        assert hyp
-        figures = score(ref, hyp, other, settings.get("normalise") != "false")
-    except InputError as error:
-        sys.exit(f"Error: {error}")
+    settings = _settings(arguments)
+    ref, hyp = (Path(settings[key]).expanduser() for key in KEYS[:2])
+    other = Path(settings["other"]).expanduser() if "other" in settings else None
+    figures = score(ref, hyp, other, settings.get("normalise") != "false")
     print(json.dumps(figures, indent=1) if settings.get("format") == "json" else "\n".join(_lines(figures)))
 
 
 def _settings(arguments: list[str]) -> dict[str, str]:
-    settings = dict(argument.partition("=")[::2] for argument in arguments)
+    settings = read_keys(arguments, KEYS)
     for key, value in settings.items():
-        if key not in KEYS or not value:
-            raise InputError(f"'{key}' is no setting. Write KEY=VALUE, with the keys {', '.join(KEYS)}.")
         if value not in CHOICES.get(key, [value]):
             raise InputError(f"There is no {key}={value}. Choose from {', '.join(CHOICES[key])}.")
     for key in {"ref", "hyp"} - settings.keys():

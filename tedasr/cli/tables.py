@@ -33,7 +33,7 @@ def tables_of(rows: dict[str, Any], combined: list[str]) -> Iterator[Table]:
 
 def _summary_table(rows: dict[str, Any]) -> Table:
     hours = ["hours"] * any("hours" in scores for scores in rows.values())
-    table = _table("WER, and test words in per cent", "", *hours, "dev", "test", *KINDS)
+    table = table_of("WER, and test words in per cent", "", *hours, "dev", "test", *KINDS)
     for name, scores in rows.items():
         shares = (100 * scores["test"][kind] / max(scores["test"]["words"], 1) for kind in KINDS)
         kept = [f"{scores[key]:.2f}" if key in scores else "" for key in hours]
@@ -43,21 +43,21 @@ def _summary_table(rows: dict[str, Any]) -> Table:
 
 def _grid(title: str, cells: dict[Any, str]) -> Table:
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-    table = _table(title, "", *columns)
+    table = table_of(title, "", *columns)
     for row in rows:
         table.add_row(row, *(cells.get((row, column), "") for column in columns))
     return table
 
 
 def _talk_table(rows: dict[str, Any]) -> Table:
-    table = _table("Test WER by talk", "talk", *rows)
+    table = table_of("Test WER by talk", "talk", *rows)
     columns = [scores["test"]["talks"] for scores in rows.values()]
     for talk in columns[0]:
         table.add_row(talk, *(f"{column[talk]['wer']:.1f}" for column in columns))
     return table
 
 
-def _table(title: str, first: str, *others: str) -> Table:
+def table_of(title: str, first: str, *others: str) -> Table:
     table = Table(first, title=title, box=box.SIMPLE)
     for heading in others:
         table.add_column(heading, justify="right")

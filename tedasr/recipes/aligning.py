@@ -13,11 +13,12 @@ from omegaconf import MISSING
 from tedasr.corpus.types import Corpus, Recording, Utterance
 from tedasr.diarization.segmentation import segment
 from tedasr.errors import InputError
+from tedasr.recipes.cache import cache_folder
 from tedasr.recipes.dictionary import Dictionary, completed
 from tedasr.recipes.listener import TIMING, Hearing, Listener
 from tedasr.recipes.outputs import Faults, check_outputs, read_audio
 from tedasr.recipes.progress import Progress, silent, track
-from tedasr.recipes.run import Run, cache_folder
+from tedasr.recipes.run import Run
 from tedasr.recipes.saving import damage_named
 from tedasr.recipes.settings import TrainerConfig
 from tedasr.recipes.sources import SourceFile

@@ -3,12 +3,19 @@
 import dataclasses
 import hashlib
 import json
+import os
 import shutil
+import uuid
+import weakref
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from platformdirs import user_cache_path
+
+USERS = "users"  # a folder with a lock for each run that is going on
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +34,19 @@ class File:
 
 
 Files = dict[str, File]  # by the names that they have in a saved system
+
+
+def cache_folder(chosen: str | None) -> Path:
+    return Path(chosen).expanduser() if chosen else user_cache_path("tedasr")
+
+
+def mark_in_use(cache: Path) -> object:
+    """Until what is returned is dropped, or the process ends."""
+    lock = FileLock(cache / USERS / uuid.uuid4().hex, thread_local=False)
+    with suppress(OSError):  # a command that makes no stage needs no cache
+        lock.acquire()
+        weakref.finalize(lock, Path(lock.lock_file).unlink, missing_ok=True)
+    return lock
 
 
 def paths_of(files: Files) -> dict[str, Path]:
@@ -59,6 +79,8 @@ def build_once(folder: Path, build: Callable[[Path], None]) -> bool:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if folder.exists():
+            with suppress(OSError):  # another user's stage
+                os.utime(folder)  # pruning goes by the last use
             return True
         partial = Path(f"{folder}.partial")
         shutil.rmtree(partial, ignore_errors=True)

@@ -14,10 +14,11 @@ from omegaconf import MISSING
 from tedasr.corpus.types import Recording, Utterance, respelt_utterances
 from tedasr.diarization.segmentation import segment
 from tedasr.errors import AudioError
+from tedasr.recipes.cache import cache_folder
 from tedasr.recipes.evaluation import Scorecard
 from tedasr.recipes.outputs import Faults, check_outputs, read_audio
 from tedasr.recipes.progress import Progress, silent, track
-from tedasr.recipes.run import Run, cache_folder
+from tedasr.recipes.run import Run
 from tedasr.recipes.saving import Saved, open_system
 from tedasr.recipes.settings import SearchConfig, TrainerConfig
 from tedasr.recipes.starter import STARTER, find_system

@@ -1,5 +1,6 @@
 """Scoring what was heard against its references."""
 
+import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,8 +11,10 @@ from tedasr.corpus.types import Utterance
 from tedasr.recipes.system import Decoded, Heard, System
 from tedasr.scoring.oracle import oracle_errors
 from tedasr.scoring.tuning import tune_weights
-from tedasr.scoring.wer import Errors, count_errors, normalised_cross_entropy, which_are_right
+from tedasr.scoring.wer import Errors, count_errors, normalised_cross_entropy, paired, which_are_right
 from tedasr.text.words import without_marks
+
+WORST = 10  # utterances that are kept for the report
 
 
 class Scorecard:
@@ -19,6 +22,7 @@ class Scorecard:
         """`words` are those of the lattices' labels."""
         self._ids = {word: number for number, word in enumerate(words)}
         self._talks: dict[str, Errors] = defaultdict(Errors)
+        self._worst: list[tuple[int, str, list[str], list[str]]] = []
         self._oracle_errors: list[int] = []
         self._confidences, self._right = list[float](), list[bool]()
 
@@ -26,7 +30,9 @@ class Scorecard:
         if heard.utterance.words is None:
             return
         said, words = reference(heard.utterance), [word.word for word in heard.segment.words]
-        self._talks[heard.utterance.talk] += count_errors(said, words)
+        self._talks[heard.utterance.talk] += (errors := count_errors(said, words))
+        if wrong := errors.substituted + errors.deleted + errors.inserted:
+            self._worst = heapq.nlargest(WORST, [*self._worst, (wrong, str(heard.utterance), said, words)])
         self._confidences += [word.confidence for word in heard.segment.words]
         self._right += which_are_right(said, words)
         if heard.lattice:
@@ -42,6 +48,10 @@ class Scorecard:
         figures["normalised_cross_entropy"] = normalised_cross_entropy(
             np.array(self._confidences), np.array(self._right)
         )
+        figures["worst"] = [
+            {"utterance": name, "errors": wrong, "words": paired(said, words)}
+            for wrong, name, said, words in self._worst
+        ]
         return {**figures, "talks": {talk: errors.figures() for talk, errors in self._talks.items()}}
 
 

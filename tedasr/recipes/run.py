@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec
 
 import torch
-from platformdirs import user_cache_path
 
 from tedasr.hmm.model import Hmm
-from tedasr.recipes.cache import Artifact, Files, build_once, fingerprint
+from tedasr.recipes.cache import Artifact, Files, build_once, fingerprint, mark_in_use
 from tedasr.recipes.progress import Progress
 from tedasr.recipes.tracking import Tracker
 from tedasr.search.acoustic import AcousticModel
@@ -59,6 +58,9 @@ class Run:
     _open: list[StageRecord] = field(default_factory=list)
     _prefix: str = ""
     _done: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._in_use = mark_in_use(self.cache)
 
     @contextmanager
     def named(self, prefix: str) -> Iterator[None]:
@@ -111,10 +113,6 @@ class Run:
             self._open[-1].seconds -= elapsed
         record.seconds = round(record.seconds + elapsed, 3)
         self.records.append(record)
-
-
-def cache_folder(chosen: str | None) -> Path:
-    return Path(chosen).expanduser() if chosen else user_cache_path("tedasr")
 
 
 def figures_of(stage: Artifact) -> dict[str, Any]:

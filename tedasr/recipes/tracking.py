@@ -32,19 +32,19 @@ class Tracker:
 
     def __init__(self, config: LoggerConfig, logger: Any = None) -> None:
         self.config, self.logger = config, logger
-        self._curves: dict[str, list[dict[str, float]]] = defaultdict(list)
+        self.curves: dict[str, list[dict[str, float]]] = defaultdict(list)
 
     def log_point(self, stage: str, point: dict[str, float]) -> None:
         """`point` holds metrics, and the `step` at which they stand."""
-        if self.config.kind == LoggerKind.wandb and not self._curves[stage]:
+        if self.config.kind == LoggerKind.wandb and not self.curves[stage]:
             self.logger.experiment.define_metric(f"{stage}/*", step_metric=f"{stage}/step")
-        self._curves[stage].append(point)
+        self.curves[stage].append(point)
         if self.logger:
             self.logger.log_metrics({f"{stage}/{name}": value for name, value in point.items()})
 
     def save_curve(self, stage: str, folder: Path) -> None:
-        if self._curves[stage]:
-            (folder / CURVE).write_text(json.dumps(self._curves[stage]))
+        if self.curves[stage]:
+            (folder / CURVE).write_text(json.dumps(self.curves[stage]))
 
     def replay_curve(self, stage: str, folder: Path) -> None:
         """A run shows the curves of the stages that it took from the cache, too."""

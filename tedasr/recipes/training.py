@@ -7,7 +7,7 @@ from typing import Any
 
 from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.storage import load_ngrams
-from tedasr.recipes.cache import Artifact, paths_of
+from tedasr.recipes.cache import Artifact, cache_folder, paths_of
 from tedasr.recipes.config import OTHER, ModelConfig, TrainConfig
 from tedasr.recipes.evaluation_stages import DevProbe, Trial, evaluate, final_passes, steps_of, tune
 from tedasr.recipes.figures import draw_grid
@@ -19,8 +19,9 @@ from tedasr.recipes.language_recipe import Language, make_language
 from tedasr.recipes.loggers import start_tracker
 from tedasr.recipes.model_recipe import ModelRecipe
 from tedasr.recipes.progress import Progress, silent
+from tedasr.recipes.report import write_report
 from tedasr.recipes.rover_stages import rover
-from tedasr.recipes.run import Run, cache_folder, figures_of
+from tedasr.recipes.run import Run, figures_of
 from tedasr.recipes.saving import Saved, SavedCombination, check_replaceable, save_system
 from tedasr.recipes.system import Settings
 from tedasr.recipes.system_files import LARGER_LM, LM, RNN
@@ -101,6 +102,7 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
     if config.rover:
         results["combined"] = list(config.rover)
     (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+    write_report(results, run.tracker.curves, out / "report.html")
     return results
 
 

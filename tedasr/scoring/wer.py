@@ -42,7 +42,12 @@ def which_are_right(reference: Sequence[str], hypothesis: Sequence[str]) -> list
     >>> which_are_right("a b c d".split(), "a x c".split())
     [True, False, True]
     """
-    return [said == heard for said, heard in kaldialign.align(reference, hypothesis, "") if heard]
+    return [said == heard for said, heard in paired(reference, hypothesis) if heard]
+
+
+def paired(reference: Sequence[str], hypothesis: Sequence[str]) -> list[tuple[str, str]]:
+    """A word with no partner has an empty one."""
+    return list(kaldialign.align(reference, hypothesis, ""))
 
 
 def normalised_cross_entropy(confidences: np.ndarray, right: np.ndarray) -> float | None:

@@ -16,7 +16,7 @@ from tedasr.search.transitions import STATE_SHIFT
 
 log = logging.getLogger(__name__)
 
-K2_ADVICE = "Install the k2 wheel that matches your torch, from https://k2-fsa.github.io/k2/installation/"
+K2_ADVICE = "Run `tedasr doctor` for the command that installs the k2 for your torch"
 
 
 class EngineName(StrEnum):
