@@ -1,5 +1,6 @@
 """Shuffled minibatches of labelled windows."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from tedasr.neural.network import Network
 from tedasr.neural.precision import fastest_dtype
 
 SHARDS_SHUFFLED_TOGETHER = 4
+FEWEST_SHARDS = 16
 HELD_OUT_EVERY = 20  # utterances
 
 
@@ -49,7 +51,10 @@ class Batches:
 
     def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         order = torch.randperm(len(self.shards))
-        seen = given = 0
+        order = order[
+            : max(math.ceil(2 * self.share * len(order)), FEWEST_SHARDS)
+        ]  # a short pass does not read them all
+        seen, given, total = 0, 0, sum(int((self.shards[index].states >= 0).sum()) for index in order.tolist())
         for group in order.split(SHARDS_SHUFFLED_TOGETHER):
             shards = [self.shards[index] for index in group.tolist()]
             dtype = fastest_dtype(self.device)
@@ -60,10 +65,11 @@ class Batches:
             centres = (states >= 0).nonzero()[:, 0]
             seen += len(centres)
             # Each group gives its share of the batches, so that a pass has exactly as many as promised.
-            count = len(self) * seen // self.frames - given
+            count = len(self) * seen // total - given
             if count:
                 shuffled = centres[torch.randperm(len(centres), device=self.device)]
                 chosen = shuffled if self.share == 1 else shuffled[: count * self.size]
                 for batch in chosen.tensor_split([min(self.size * n, len(chosen) - 1) for n in range(1, count)]):
                     yield frames.windows(batch, *self.window), states[batch]
             given += count
+            del frames

@@ -1,5 +1,6 @@
 """The hidden layers of a pretrained speech model, as a step of a feature chain."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -18,6 +19,7 @@ from tedasr.neural.precision import fastest_dtype
 
 WINDOW, MARGIN = 30 * SAMPLE_RATE, SAMPLE_RATE  # Whisper takes 30 s; what lies this near a window's end is not used
 WHISPER_HOP = 320
+LEVEL = 0.06  # each talk is brought to this RMS, because Whisper hears the volume
 
 
 class Encoder(nn.Module):
@@ -54,9 +56,9 @@ class Encoder(nn.Module):
         return Frames(below.lerp_(above, places.frac()[:, None].to(hidden)), offsets, samples.speakers)
 
     def _encoded(self, samples: torch.Tensor) -> Iterator[torch.Tensor]:
-        source = pretrained(self.name, self.revision)
+        source, gain = pretrained(self.name, self.revision), LEVEL / samples.square().mean().sqrt().clamp(min=1e-5)
         for start in range(0, max(len(samples) - 2 * MARGIN, 1), WINDOW - 2 * MARGIN):
-            window = samples[start : start + WINDOW]
+            window = gain * samples[start : start + WINDOW]
             layers = source.hidden_layers(nn.functional.pad(window, (0, max(MARGIN - len(window), 0))))
             end = len(window) if start + WINDOW >= len(samples) else WINDOW - MARGIN
             used = slice(MARGIN // self.hop if start else 0, max(end // self.hop, 1))
@@ -72,6 +74,7 @@ class Pretrained:
     def __init__(self, name: str, revision: str | None) -> None:
         try:
             from transformers import AutoFeatureExtractor, AutoModel, logging  # optional, and slow to import
+            from transformers.utils import cached_file
         except ImportError:
             raise InputError("A pretrained encoder needs transformers. Run: pip install 'tedasr[encoder]'") from None
         logging.set_verbosity_error()
@@ -80,12 +83,14 @@ class Pretrained:
         try:
             self.extractor = AutoFeatureExtractor.from_pretrained(name, **source)
             model = AutoModel.from_pretrained(name, use_safetensors=True, **source)
+            self.revision = _revision(name, cached_file(name, "config.json", revision=source["revision"]))
         except (OSError, ValueError) as error:
             reason = str(error).strip().splitlines()[0]
             raise InputError(
                 f"The encoder {name} cannot be loaded ({reason}). Check its name, and the network."
             ) from None
-        self.revision = getattr(model.config, "_commit_hash", None)
+        if revision not in (None, self.revision):
+            raise InputError(f"The encoder in {name} is not the one that the system was trained on. Put that one back.")
         is_whisper = model.config.model_type == "whisper"
         self.hop = WHISPER_HOP if is_whisper else getattr(model.config, "inputs_to_logits_ratio", 0)
         if not self.hop or MARGIN % self.hop:
@@ -102,6 +107,17 @@ class Pretrained:
                 inputs[model.main_input_name].to(samples.device, model.dtype), output_hidden_states=True
             ).hidden_states
         )
+
+
+def _revision(name: str, config: str) -> str:
+    """A folder's is a hash of its weights. The hub keeps each revision in a folder of its name."""
+    if not Path(name).is_dir():
+        return Path(config).parent.name
+    digest = hashlib.sha256()
+    for path in sorted(Path(name).glob("*.safetensors")):
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
 
 
 @cache

@@ -79,8 +79,8 @@ class Bottleneck(nn.Module):
         return self.network.encode(windows).float()
 
     def forward(self, frames: Frames) -> Frames:
-        blocks = map(self.of_windows, frames.all_windows(self.network.context, self.network.stride))
-        return frames.with_values(torch.cat(list(blocks)))
+        blocks = frames.all_windows(self.network.context, self.network.stride)
+        return frames.with_values(torch.cat([self.of_windows(part) for each in blocks for part in each.split(8192)]))
 
 
 class PhonePosteriors(Bottleneck):

@@ -27,7 +27,7 @@ from tedasr.recipes.tracking import LoggerConfig
 from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.engine import AlignOptions, DecodeOptions
 from tedasr.supervision.filters import Filter
-from tedasr.tandem.through_em import ThroughEmOptions
+from tedasr.tandem.through_em import WARM_UP, ThroughEmOptions
 
 log = logging.getLogger(__name__)
 
@@ -199,6 +199,8 @@ class ModelConfig:
             raise InputError(f"model.{key} applies only to GMMs. Leave it out, or use model=gmm.")
         if self.domain in (Domain.other, Domain.map) and self.kind != ModelKind.gmm:
             raise InputError(f"model.domain={self.domain} applies only to GMMs. Leave it out, or use model=gmm.")
+        if self.tandem.through_em and self.tandem.em.frames <= 2 * WARM_UP * self.tandem.em.batch_size:
+            raise InputError(f"model.tandem.em.frames must be over {2 * WARM_UP} batches. Raise it.")
         if self.encoder.name and self.kind != ModelKind.hybrid_mlan:
             raise InputError("A pretrained encoder is the first level of a hybrid. Use model=hybrid_mlan.")
         if self.gender and self.mpe:

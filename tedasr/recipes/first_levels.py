@@ -8,7 +8,7 @@ from tedasr.errors import InputError
 from tedasr.features.cepstra import frame_shift_of
 from tedasr.neural.encoder import Encoder, pretrained
 from tedasr.recipes.branch_stages import PretrainedLayers
-from tedasr.recipes.cache import File, Files, contents_key, fingerprint
+from tedasr.recipes.cache import File, Files, contents_key
 from tedasr.recipes.config import EncoderConfig
 from tedasr.recipes.module_files import load_for_inference
 from tedasr.recipes.run import Run
@@ -33,13 +33,7 @@ def saved_network(run: Run, system: str, frame_shift: float) -> Files:
 def pretrained_layers(config: EncoderConfig) -> PretrainedLayers:
     """A hub's model is pinned to today's revision, so that the saved system keeps getting the same weights."""
     assert config.name
-    name, revision = config.name, None
-    if (folder := Path(name).expanduser()).is_dir():
-        name, revision = (
-            str(folder.resolve()),
-            fingerprint([contents_key(each) for each in sorted(folder.glob("*.safetensors"))]),
-        )
-    else:
-        revision = pretrained(name, None).revision
+    name = str(folder.resolve()) if (folder := Path(config.name).expanduser()).is_dir() else config.name
+    revision = pretrained(name, None).revision
     Encoder(name, revision, config.layers, 0.01)  # refuses layers that the model lacks
     return PretrainedLayers(name, revision, config.layers)

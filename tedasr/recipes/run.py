@@ -4,6 +4,7 @@ import gc
 import json
 import logging
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from tedasr.search.acoustic import AcousticModel
 log = logging.getLogger(__name__)
 
 FIGURES = "figures.json"  # what a stage measured
+BUILD = "build-"
 WORTH_COLLECTING = 5  # seconds; a shorter stage leaves little garbage
 
 Inputs = ParamSpec("Inputs")
@@ -81,12 +83,15 @@ class Run:
             if time.perf_counter() - start > WORTH_COLLECTING:
                 gc.collect()  # a trainer and its module refer to each other, and hold whole shards
             self.tracker.save_curve(self.stage_name, folder)
+            (folder / f"{BUILD}{uuid.uuid4().hex}").touch()
 
         with self.timed(self._prefix + name, kind) as record:
             key = fingerprint(function, inputs)
-            artifact, repeated = Artifact(key, self.cache / "stages" / f"{function}-{key}"), key in self._done
+            home, repeated = self.cache / "stages" / f"{function}-{key}", key in self._done
             self._done.add(key)
-            record.cached = build_once(artifact.folder, fill)
+            record.cached = build_once(home, fill)
+            # Made again after pruning, a stage may differ in its rounding, so what was built on it must not be reused.
+            artifact = Artifact(key + "".join(mark.name for mark in home.glob(f"{BUILD}*")), home)
             if record.cached and not repeated:
                 self.tracker.replay_curve(record.name, artifact.folder)
         if repeated:

@@ -19,7 +19,8 @@ from tedasr.neural.network import Bottleneck
 from tedasr.search.posteriors import StatePosteriors
 
 SCORED_SHARE = 0.25
-MEMORY = 0.9  # of earlier batches' statistics, since one batch is too small for a GMM
+REMEMBERED = 100  # frames for each state; one batch is too small for a GMM, so earlier ones' statistics fade slowly
+LEAST_FRAMES = 3.0
 WARM_UP = 12  # batches that only estimate the GMM
 GAUSSIANS_PER_STATE = 2
 
@@ -68,8 +69,9 @@ class ThroughEm(LightningModule):
             StatePosteriors.certain(states[scored:].cpu().numpy().astype(np.int32)), features.device
         )
         statistics = expectation(gmm, features[scored:], blocks) + (self.earlier or Statistics.none(gmm))
-        gmm = maximisation(gmm, statistics)
+        gmm = maximisation(gmm, statistics, LEAST_FRAMES)
         self.gmm = replace(gmm, **{name: getattr(gmm, name).detach() for name in ("log_weights", "means", "variances")})
-        self.earlier = Statistics(MEMORY * statistics.moments.detach(), statistics.log_likelihood.detach())
+        memory = max(1 - len(states) / (REMEMBERED * network.states), 0.5)
+        self.earlier = Statistics(memory * statistics.moments.detach(), statistics.log_likelihood.detach())
         logits = self.options.acoustic_scale * gmm.log_likelihoods(features[:scored]) + network.log_priors
         return torch.nn.functional.cross_entropy(logits, states[:scored])

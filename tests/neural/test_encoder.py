@@ -23,9 +23,22 @@ def test_its_frames_lie_at_their_times_across_windows(tmp_path, monkeypatch):
     monkeypatch.setattr(encoder.Pretrained, "hidden_layers", lambda _, samples: [None, samples[None, ::320, None]])
     monkeypatch.setattr(torch.nn.functional, "layer_norm", lambda values, shape: values)
     seconds = torch.arange(70 * 16_000)[:, None] / 16_000
+    monkeypatch.setattr(encoder, "LEVEL", seconds.square().mean().sqrt())
     frames = step(Frames.pack(seconds.split([16_080, 69 * 16_000 - 80])))
     centres = torch.cat([0.005 + 0.01 * torch.arange(100), 1.01 + 0.01 * torch.arange(6899)])
     torch.testing.assert_close(frames.values[:-2, 0], centres[:-2], atol=1e-4, rtol=0)
+
+
+def test_the_volume_does_not_matter(tmp_path):
+    step, samples = encoder.Encoder(tiny_encoder("whisper", tmp_path), None, [1], 0.01), torch.randn(16_000, 1)
+    loud, quiet = (step(Frames.pack([samples * gain])).values for gain in (1, 1 / 64))
+    torch.testing.assert_close(loud, quiet)
+
+
+def test_other_weights_in_a_folder_are_noticed(tmp_path):
+    revision = encoder.Pretrained(tiny_encoder("whisper", tmp_path), None).revision
+    with pytest.raises(InputError, match="not the one that the system was trained on"):
+        encoder.Pretrained(tiny_encoder("whisper", tmp_path), revision)
 
 
 def test_a_wrong_layer_or_folder_is_named(tmp_path):

@@ -1,3 +1,4 @@
+import shutil
 import threading
 import time
 from dataclasses import dataclass
@@ -75,3 +76,17 @@ def test_an_inner_stages_time_is_not_counted_twice(new_run, monkeypatch):
         pass
     monkeypatch.undo()
     assert {record.name: record.seconds for record in run.records} == {"inner": 3, "outer": 7}
+
+
+def test_what_was_built_on_a_stage_is_not_reused_once_that_is_made_again(new_run):
+    @stage("train", 1)
+    def draw(run, folder):
+        (folder / "text").write_text(str(time.perf_counter()))
+
+    def both():
+        first = draw(run := new_run(), "draw")
+        return first.folder, stage("train", 1)(repeat)(run, "repeat", first / "text", Options(1)).folder
+
+    shutil.rmtree(both()[0])
+    first, second = both()
+    assert (first / "text").read_text() == (second / "text").read_text()
