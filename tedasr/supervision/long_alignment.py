@@ -15,11 +15,11 @@ from tedasr.supervision.paths import Said
 from tedasr.supervision.windows import Found, Window
 from tedasr.text.script import Script
 
-MATCHED_TOGETHER, ANCHOR = 3, 5  # words
+MATCHED_TOGETHER, ANCHOR = 3, 6  # words
 FASTEST = 5.0  # tokens a second
 MOST_TOKENS = 250  # that a window takes from each side
 NEAR_TOKENS, NEAR_SECONDS = 5, 2.5
-SURE_RUN = 5  # tokens in a row, that need no anchor near them
+SURE_RUN = 6  # tokens in a row, that need no anchor near them
 SHORTEST_WINDOW = 3  # frames
 
 
@@ -34,7 +34,7 @@ def align_long(
     anchors = list(_anchors(script, heard))
     found = sorted([*anchors, *align(list(_windows(script, speech, anchors, frame_shift)))], key=_start)
     spoken = np.cumsum([bool(token.readings[0]) for token in script.tokens])
-    found = _credible(found, {anchor.token for anchor in anchors}, spoken, NEAR_SECONDS / frame_shift)
+    found = _each_once(_credible(found, {anchor.token for anchor in anchors}, spoken, NEAR_SECONDS / frame_shift))
     return [found[place] for place in increasing_subsequence([each.token for each in found])]
 
 
@@ -82,16 +82,30 @@ def _windows(script: Script, speech: Sequence[Scorable], anchors: list[Found], f
 
 def _credible(found: list[Found], anchors: set[int], spoken: np.ndarray, near_frames: float) -> list[Found]:
     """Some short word fits any speech. So a token must stand in a long run, or be near a credible one."""
-    credible = np.array([each.token in anchors for each in found], bool)
+    credible, lengths = np.array([each.token in anchors for each in found], bool), np.zeros(len(found), int)
     for run in matching_runs(spoken[[each.token for each in found]]):
         credible[run] |= len(run) >= min(SURE_RUN, (spoken[-1] + 1) // 2)
+        lengths[run] = len(run)
 
-    def near(one: Found, other: Found) -> bool:
-        return 0 < other.token - one.token <= NEAR_TOKENS and _start(other) - _end(one) <= near_frames
+    def near(index: int, last: int) -> bool:
+        one, other = found[min(last, index)], found[max(last, index)]
+        steps = spoken[other.token] - spoken[one.token]
+        close = steps <= min(1 + 2 * lengths[index], NEAR_TOKENS) and _start(other) - _end(one) <= near_frames
+        return one.token < other.token and bool(close)
 
     for order in (range(len(found)), range(len(found) - 1, -1, -1)):
         last = None
         for index in order:
-            if credible[index] or (last is not None and near(found[min(last, index)], found[max(last, index)])):
+            if credible[index] or (last is not None and near(index, last)):
                 credible[index], last = True, index
     return [each for each, kept in zip(found, credible, strict=True) if kept]
+
+
+def _each_once(found: list[Found]) -> list[Found]:
+    """Of two places for a token, it takes the one that is closer to the tokens beside it."""
+    gaps = np.full(len(found), np.inf)
+    for index, (one, other) in enumerate(pairwise(found)):
+        if other.token == one.token + 1:
+            gaps[index : index + 2] = gaps[index : index + 2].clip(max=_start(other) - _end(one))
+    best = {found[index].token: index for index in np.argsort(-gaps, kind="stable").tolist()}
+    return [each for index, each in enumerate(found) if best[each.token] == index]
