@@ -43,11 +43,6 @@ def conversation(utterances: list[Utterance], speakers: int, turns: int, seed: i
         del left[speaker][:count]
 
 
-def read_rttm(path: Path) -> list[Turn]:
-    rows = map(str.split, path.read_text().splitlines())
-    return [(float(row[3]), float(row[3]) + float(row[4]), row[7]) for row in rows]
-
-
 def diarization_errors(truth: list[Turn], found: list[Turn]) -> np.ndarray:
     """Seconds scored, missed and confused. Speakers are paired greedily, which can only overstate the error."""
     times = np.arange(0, truth[-1][1], 0.01)

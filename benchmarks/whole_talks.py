@@ -2,16 +2,19 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import soundfile
+import torch
 
 from benchmarks.bench import Bench, Figures
-from benchmarks.recordings import conversation, diarization_errors, join, read_rttm, reader
-from tedasr.corpus.audio import SAMPLE_RATE
+from benchmarks.recordings import conversation, diarization_errors, join, reader
+from tedasr.corpus.audio import SAMPLE_RATE, describe
 from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import Utterance, by_speaker
+from tedasr.diarization.segmentation import segment
 from tedasr.scoring.report import score
 from tedasr.scoring.wer import Errors, count_errors
 from tedasr.text.normalisation import spoken_words
@@ -56,28 +59,27 @@ def unsegmented(bench: Bench) -> Figures:
 
 def diarization(bench: Bench) -> Figures:
     """Ten conversations spliced from the readers of `clean` test; and each test talk and good TED talk alone."""
-    utterances, truths = read_corpus(bench.corpora.wav("clean-test")).utterances, dict[str, list[Utterance]]()
+    utterances, errors, cpu = read_corpus(bench.corpora.wav("clean-test")).utterances, [], torch.device("cpu")
     with bench.scratch() as folder:
+
+        def diarized(some: Iterable[Utterance]) -> tuple[list[Utterance], list[Utterance]]:
+            said = join(some, folder / "talk.wav")
+            return said, segment(describe(folder / "talk.wav", folder), cpu)
+
         for seed in range(10):
-            speakers = 2 + seed % 5
-            truths[f"{seed}"] = join(conversation(utterances, speakers, 4 * speakers, seed), folder / f"{seed}.wav")
-        talks = by_speaker(utterances + read_corpus(bench.corpora.wav("talks-test")).utterances)
-        alone = {talk[0].talk: join(talk, folder / f"{talk[0].talk}.wav")[0].gender for talk in talks}
-        for audio in (ted := bench.corpora.ted(displaced=False)):
-            (folder / audio.name).symlink_to(audio)
-        _, out = bench.run("decode", folder, "search.beam=3", "search.max_active=50")  # the words do not matter
-    turns = {name: [(u.start, u.end, reader(u)) for u in said] for name, said in truths.items()}
-    errors = np.array([diarization_errors(truth, read_rttm(out / f"{name}.rttm")) for name, truth in turns.items()])
-    voices = {
-        name: json.loads((out / f"{name}.json").read_text())["segments"] for name in [*alone, *(a.stem for a in ted)]
-    }
+            said, found = diarized(conversation(utterances, 2 + seed % 5, 4 * (2 + seed % 5), seed))
+            truth = [(u.start, u.end, reader(u)) for u in said]
+            errors.append(diarization_errors(truth, [(u.start, u.end, u.speaker) for u in found]))
+        alone = list(map(diarized, by_speaker(utterances + read_corpus(bench.corpora.wav("talks-test")).utterances)))
+    ted = [segment(describe(audio, audio.parent), cpu) for audio in bench.corpora.ted(displaced=False)]
+    scored, wrong = np.array(errors)[:, 0], np.array(errors)[:, 1:].sum(1)
     return {
-        "error": 100 * errors[:, 1:].sum() / errors[:, 0].sum(),
-        "worst error": 100 * (errors[:, 1:].sum(1) / errors[:, 0]).max(),
-        "talks of one speaker": len(voices),
-        "that stay one": sum(len({each["speaker"] for each in segments}) == 1 for segments in voices.values()),
-        "per cent of genders right": 100
-        * float(np.mean([voices[name][0]["gender"] == each for name, each in alone.items()])),
+        "error": 100 * wrong.sum() / scored.sum(),
+        "worst error": 100 * (wrong / scored).max(),
+        "test talks": len(alone),
+        "that stay one speaker": sum(len(by_speaker(found)) == 1 for _, found in alone),
+        "TED talks that do": sum(len(by_speaker(found)) == 1 for found in ted),
+        "genders that are right": sum(said[0].gender == found[0].gender for said, found in alone),
     }
 
 

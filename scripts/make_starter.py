@@ -26,7 +26,10 @@ LISTED_WORDS, LISTED_WITHOUT_PRONUNCIATION = 45_000, 25_000  # ranks in the freq
 LEAST_IN_BOOKS = 5
 LIST_WEIGHT = 0.3
 NGRAMS = 900_000
-MODELS = {"starter": "model=hybrid", "starter_encoder": "encoder=whisper"}
+MODELS = {
+    "starter": ["model=hybrid"],
+    "starter_encoder": ["encoder=whisper", "model.network.training.max_epochs=1", "model.network.rbm.frames=0"],
+}
 
 
 def todays_words(known: set[str]) -> NgramModel:
@@ -59,7 +62,7 @@ def main() -> None:
     paths = parser.parse_args()
     build_once(paths.work / "lm", lambda folder: write_language_model(paths.books, folder))
     data = ["data=custom", f"data.train={paths.train}", f"data.dev={paths.dev}", f"data.test={paths.dev}"]
-    model = [MODELS[paths.name], f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
+    model = [*MODELS[paths.name], f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
     run("train", [*data, *model, f"out={paths.work}", *paths.settings])
     pack(paths.work / "system", SHIPPED[paths.name])
 

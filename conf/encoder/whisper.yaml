@@ -9,3 +9,5 @@ network:
   layers: 3
   augmentation: {speed_copies: 0, noisy_copies: 0}
   training: {max_epochs: 3, regularisation: {distortion: 0.8, dropout: 0.15}}
+search:
+  acoustic_scale: 0.15

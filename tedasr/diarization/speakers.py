@@ -15,6 +15,7 @@ STEPS_AT_ONCE = 12_000  # BIC's clustering takes time by the square of the turns
 GAUSSIANS, STEPS_PER_MIXTURE = 8, 2400
 CHANGE_COST, CHANGE_COST_IN_PAUSE = 250.0, 80.0
 SAME_VOICE, SAMPLING_FRAMES = 1.45, 200.0
+ASIDE_FRAMES = 160.0  # a few seconds of shouting or mimicry differ from a voice as much as another voice does
 DROWNED = 0.7  # the quieter share of frames, which tell more of the music behind a voice
 
 
@@ -56,7 +57,8 @@ def _apart(one: np.ndarray, others: np.ndarray) -> np.ndarray:
     counts = one[-1, -1], others[:, -1, -1]
     one, others = one / counts[0], others / counts[1][:, None, None]
     ratio = spread(one + others) - spread(one) - spread(others)
-    return ratio - SAME_VOICE - SAMPLING_FRAMES * (1 / counts[0] + 1 / counts[1])
+    scarcity = 1 / counts[0] + 1 / counts[1]
+    return ratio - SAME_VOICE - SAMPLING_FRAMES * scarcity - (ASIDE_FRAMES / np.minimum(*counts)) ** 2
 
 
 def _resegmented(cepstra: np.ndarray, speakers: np.ndarray, after_pause: np.ndarray) -> np.ndarray:

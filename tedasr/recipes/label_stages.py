@@ -33,7 +33,7 @@ class Labeller:
     engine: EngineName
 
 
-@stage("train", version=1)
+@stage("train", version=2)
 def found_speech(run: Run, folder: Path, audio: Audio) -> None:
     found = map_large(lambda whole: segment(whole.recording, run.device, wary=False), audio.utterances)
     for number, utterances in enumerate(track(run.progress, run.stage_name, found, len(audio.utterances))):

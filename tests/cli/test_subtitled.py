@@ -54,7 +54,8 @@ def sets():
 
 def test_a_folder_alone_is_enough_and_a_run_within_it_is_no_input(train, tmp_path, cache):
     folder = subtitled(DEMO / "train", tmp_path / "talks")
-    out, results = train(*PLAIN, "data=custom", f"data.train={folder}")
+    out, results = train("model.sat=false", "data=custom", f"data.train={folder}")
+    assert "first_level_1_bridge" in cached(results)  # to the starter's network
     held_out = {*results["dev"]["talks"], *results["test"]["talks"]}
     assert len(held_out) == 2
     assert held_out.isdisjoint(talk["talk"] for talk in results["labels"][0]["talks"])
@@ -81,6 +82,7 @@ def test_the_kyoto_experiment_goes_from_the_other_domain_to_adaptation(train, ar
 
 def test_the_starter_decodes_and_aligns_with_no_system_given(cache, tmp_path):
     assert SHIPPED["starter"].stat().st_size <= 15e6
+    assert SHIPPED["starter_encoder"].stat().st_size <= 10e6
     said = [word for u in sentences_of(TALK) for word in u.words]
     (tmp_path / "a.txt").write_text(" ".join(said))
     run("align", [f"audio={TALK}", f"transcript={tmp_path / 'a.txt'}", f"out={tmp_path / 'aligned'}", f"cache={cache}"])
