@@ -25,8 +25,8 @@ def test_k2_can_be_chosen_on_a_cpu():
 def test_without_k2_a_gpu_falls_back_and_says_how_to_get_it(caplog):
     selection.engine_name.cache_clear()
     assert engine_name(EngineName.auto, torch.device("cuda")) == EngineName.cpu
-    assert "Install the k2 wheel" in caplog.text
-    with pytest.raises(InputError, match="Install the k2 wheel"):
+    assert "tedasr doctor" in caplog.text
+    with pytest.raises(InputError, match="tedasr doctor"):
         choose_engine(EngineName.k2, CPU)
 
 
