@@ -1,5 +1,7 @@
 """The error that a user can mend."""
 
+import errno
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +23,16 @@ class AudioError(InputError):
 
 
 OnFault = Callable[[InputError], None]  # it raises the error, or notes it so that the work goes on
+
+
+def explained(error: BaseException) -> str | None:
+    """What to tell a user of a fault that is theirs to mend. Libraries word a full disk in their own ways."""
+    causes = (error, error.__cause__, error.__context__)
+    if any(os.strerror(code) in str(cause) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) for cause in causes):
+        return "The disk is full. Make room, as `tedasr cache keep_gb=N` does, and run the same command to go on."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}. Check the path and its permissions."
+    return str(error) if isinstance(error, InputError) else None
 
 
 def refuse(error: InputError) -> None:

@@ -1,13 +1,12 @@
 # @package model
-# MLAN's other domain is Whisper's encoder. It brings its own context, and is little troubled by speakers or noise.
+# MLAN's other domain is Whisper's encoder. It brings its own context, and is little troubled by speakers.
 sat: false
 encoder:
   name: openai/whisper-base
 network:
-  context: 2
+  context: 1
   stride: 2
   layers: 3
-  augmentation: {speed_copies: 0, noisy_copies: 0}
-  training: {max_epochs: 3, regularisation: {distortion: 0.8, dropout: 0.15}}
-search:
-  acoustic_scale: 0.15
+  augmentation: {speed_copies: 0, noisy_copies: 1}
+  training: {max_epochs: 2, regularisation: {distortion: 0.8, dropout: 0.1}}
+  sequence: {lattice_free: {epochs: 2}}

@@ -4,7 +4,8 @@ defaults:
   - override /model: hybrid
 
 model:
-  network: {units: sigmoid, training: {rate: 0.004}}
+  mpe: false
+  network: {units: sigmoid, normalised: false, rank: 0, context: 5, training: {rate: 0.004, weight_decay: 0.05}}
 
 plot: hidden layers
 

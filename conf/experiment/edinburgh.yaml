@@ -8,7 +8,7 @@ model:
   sat: false
   mpe: false
   pronunciation_probabilities: false
-  network: {units: sigmoid, training: {rate: 0.004}}
+  network: {units: sigmoid, normalised: false, rank: 0, context: 5, training: {rate: 0.004, weight_decay: 0.05}}
   tandem: {through_em: false}
 
 rows:
@@ -18,7 +18,7 @@ rows:
   tandem / plain: &tandem {kind: tandem, search: {acoustic_scale: 0.05}, adaptation: {first_pass: {acoustic_scale: 0.05}}}
   tandem / SAT: {<<: *tandem, sat: true}
   tandem / SAT, MPE: {<<: *tandem, sat: true, mpe: true}
-  hybrid / plain: &hybrid {kind: hybrid, search: {acoustic_scale: 0.125}}
+  hybrid / plain: &hybrid {kind: hybrid, search: {acoustic_scale: 0.115}}
   hybrid / SAT: {<<: *hybrid, sat: true}
   tandem MLAN / plain: {<<: *tandem, kind: tandem_mlan}
   tandem MLAN / SAT: {<<: *tandem, kind: tandem_mlan, sat: true}

@@ -1,3 +1,4 @@
 kind: hybrid
+mpe: true
 search:
   acoustic_scale: 0.125

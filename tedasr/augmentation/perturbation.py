@@ -19,7 +19,7 @@ class AugmentationOptions:
     """Volume is not perturbed, because the features do not depend on it."""
 
     speed_copies: int = 2
-    noisy_copies: int = 2  # with music, noise, reverberation and other microphones, and at other speeds too
+    noisy_copies: int = 0  # with music, noise, reverberation and other microphones, and at other speeds too
 
 
 @dataclass(frozen=True)

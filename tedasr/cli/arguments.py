@@ -38,14 +38,14 @@ def quote_paths(arguments: list[str]) -> list[str]:
     ["audio='Séance 2 (final), v1.wav'", "lm.text=['a b.txt','2024_01']", 'search.beam=10']
     """
     sweep = any(each in ("-m", "--multirun") or each.startswith("sweep=") for each in arguments)
-    quoted = []
+    done = []
     for argument in arguments:
         key, equals, value = argument.partition("=")
         if equals and (name := key.lstrip("+")) in _ONE_PATH | _PATH_LISTS:
             choices = _items(value) if sweep and name not in _NEVER_SWEPT and not _exists(value) else [value]
             argument = f"{key}={','.join(_value(choice, name in _PATH_LISTS) for choice in choices)}"
-        quoted.append(argument)
-    return quoted
+        done.append(argument)
+    return done
 
 
 def _value(text: str, may_be_list: bool) -> str:
@@ -58,6 +58,10 @@ def _value(text: str, may_be_list: bool) -> str:
             text = text[1:-1]
     if text.startswith("~/"):  # not every shell expands it after an equals sign
         text = str(Path(text).expanduser())
+    return quoted(text)
+
+
+def quoted(text: str) -> str:
     return QuotedString(text.replace("${", "\\${"), Quote.single).with_quotes()
 
 

@@ -42,7 +42,7 @@ def reporting(log_file: Path | None = None) -> Iterator[None]:
     """Show progress and the package's log, and keep the log in a file too."""
     log = logging.getLogger("tedasr")
     log.setLevel(logging.INFO)
-    handlers = [_ConsoleHandler(), *([logging.FileHandler(log_file, encoding="utf-8")] if log_file else [])]
+    handlers = [_ConsoleHandler(), *([logging.FileHandler(log_file, encoding="utf-8", delay=True)] if log_file else [])]
     for handler in handlers:
         log.addHandler(handler)
     try:

@@ -8,8 +8,9 @@ from tedasr.recipes.decoding import DecodeConfig, decode
 def _decode(config: DecodeConfig) -> None:
     with reporting():
         figures = decode(config, progress)
-    scores = f"WER: {figures['wer']:.2f}%. " if figures else ""
-    print(f"{scores}The transcripts are in {config.out}")
+    if figures is not None:
+        scores = f"WER: {figures['wer']:.2f}%. " if figures else ""
+        print(f"{scores}The transcripts are in {config.out}")
 
 
 def main(arguments: list[str]) -> None:

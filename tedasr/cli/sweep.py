@@ -10,6 +10,8 @@ from omegaconf import DictConfig
 from rich.console import Console
 
 from tedasr.cli.tables import table_of
+from tedasr.recipes.placement import is_follower
+from tedasr.recipes.settings import TrainerConfig
 
 RECORD = "trial.json"
 
@@ -22,10 +24,13 @@ def record_trial(out: Path, settings: list[str], wer: dict[str, float] | None, e
 class SweepTable(Callback):
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         self.folder = Path(config.hydra.sweep.dir)
-        for earlier in self.folder.glob(f"*/{RECORD}"):
+        self.leads = not is_follower(TrainerConfig(**config.trainer))
+        for earlier in self.folder.glob(f"*/{RECORD}") if self.leads else ():
             earlier.unlink()
 
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
+        if not self.leads:
+            return
         trials = [json.loads(path.read_text()) for path in self.folder.glob(f"*/{RECORD}")]
         trials.sort(key=lambda trial: (trial["wer"] is None, (trial["wer"] or {}).get("dev"), trial["trial"].zfill(9)))
         (self.folder / "sweep.json").write_text(json.dumps(trials, indent=1) + "\n")

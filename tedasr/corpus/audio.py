@@ -12,6 +12,7 @@ import soxr
 
 from tedasr.corpus.types import Recording, Utterance
 from tedasr.errors import AudioError
+from tedasr.limits import RECORDING_HOURS
 
 SAMPLE_RATE = 16_000
 PLAIN_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
@@ -24,6 +25,8 @@ def describe(path: Path, root: Path) -> Recording:
     with _opened(path) as file:
         if not (frames := file.frames):
             raise AudioError(path, "holds no audio. Replace or remove it.")
+        if (hours := frames / file.samplerate / 3600) > RECORDING_HOURS:
+            raise AudioError(path, f"lasts {hours:,.1f} hours, and the limit is {RECORDING_HOURS}. Cut it into parts.")
         file.seek(max(frames - 1000, 0))
         file.read(1000, "float32", True)  # a file that was cut short fails here, and not after an hour of training
         inside = path.is_relative_to(root) and ".." not in path.relative_to(root).parts

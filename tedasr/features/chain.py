@@ -1,7 +1,7 @@
 """Feature pipelines: chains of modules that each take and return `Frames`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 import numpy as np
@@ -10,6 +10,7 @@ from torch import nn
 
 from tedasr.corpus.audio import read_samples
 from tedasr.corpus.types import Utterance
+from tedasr.extensions import registered
 from tedasr.features.cepstra import Cepstra
 from tedasr.features.deltas import Deltas
 from tedasr.features.frames import Frames
@@ -35,6 +36,7 @@ class FeatureOptions:
     kind: CepstrumKind = CepstrumKind.plp
     coefficients: int = 13
     bands: int = 23
+    steps: list[str] = field(default_factory=list)  # registered modules, between the cepstra and their deltas
     deltas: int = 2
     static_energy: bool = True
     normalise_variance: bool = True  # as well as the mean
@@ -60,7 +62,10 @@ class Beside(nn.Sequential):
 
 def front_end(options: FeatureOptions) -> nn.Sequential:
     cepstra = Cepstra(options.kind.value, options.coefficients, options.bands, options.frame_shift)
-    return nn.Sequential(cepstra, Deltas(options.deltas, options.static_energy), Normalise(options.normalise_variance))
+    own = (registered(name)() for name in options.steps)
+    return nn.Sequential(
+        cepstra, *own, Deltas(options.deltas, options.static_energy), Normalise(options.normalise_variance)
+    )
 
 
 def samples_of(talk: list[Utterance], change: Change | None = None) -> Frames:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -65,9 +66,13 @@ class Frames:
     def to(self, device: torch.device | str) -> "Frames":
         return self.with_values(self.values.to(device))
 
+    @cached_property
+    def _offsets_on_device(self) -> torch.Tensor:
+        return sent(self.offsets, self.values.device)
+
     def windows(self, centres: torch.Tensor, context: int, stride: int = 1) -> torch.Tensor:
         """[centres, 2 context / stride + 1, dim]: frames around each centre. An utterance's ends repeat beyond it."""
-        offsets = torch.from_numpy(self.offsets).to(centres.device)
+        offsets = self._offsets_on_device
         utterances = torch.searchsorted(offsets, centres, right=True)[:, None]
         around = centres[:, None] + torch.arange(-context, context + 1, stride, device=centres.device)
         around = around.clamp(offsets[utterances - 1], offsets[utterances] - 1)
@@ -77,6 +82,11 @@ class Frames:
         """`windows` of every frame in turn, a block at a time."""
         for centres in torch.arange(len(self.values), device=self.values.device).split(block_size(self.values.device)):
             yield self.windows(centres, context, stride)
+
+
+def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """A plain copy to a GPU would wait for all the work in its queue."""
+    return torch.from_numpy(array).to(device, non_blocking=True)
 
 
 def block_size(device: torch.device) -> int:

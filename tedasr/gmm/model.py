@@ -7,7 +7,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from tedasr.bounds import require_offsets
 from tedasr.gmm.cpu_scoring import in_bfloat16, score_on_cpu
+
+PARAMETERS = ("log_weights", "means", "variances")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,17 @@ class Gmm:
         variance, mean = torch.var_mean(frames.double(), dim=0, correction=0)
         variance = variance.clamp(min=1e-6)
         return cls(mean.new_zeros(states), mean.repeat(states, 1), variance.repeat(states, 1), np.arange(states + 1))
+
+    @classmethod
+    def from_tensors(cls, tensors: dict[str, torch.Tensor]) -> "Gmm":
+        log_weights, means, variances = (tensors[name] for name in PARAMETERS)
+        first_gaussian = tensors["first_gaussian"].cpu().numpy()
+        require_offsets("mixtures", first_gaussian, len(np.unique(first_gaussian)) - 1, len(means))
+        return cls(log_weights, means, variances, first_gaussian)
+
+    def tensors(self) -> dict[str, torch.Tensor]:
+        parameters = {name: getattr(self, name).contiguous() for name in PARAMETERS}
+        return {**parameters, "first_gaussian": torch.from_numpy(self.first_gaussian)}
 
     @property
     def num_states(self) -> int:

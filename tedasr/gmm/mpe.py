@@ -1,18 +1,17 @@
-"""MPE and boosted MMI as a LightningModule: an epoch is an iteration, and a step one shard on each rank."""
+"""MPE and boosted MMI as a LightningModule."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from lightning import LightningModule
 
 from tedasr.features.frames import Frames
 from tedasr.gmm.baum_welch import extended_baum_welch
+from tedasr.gmm.iterations import ShardIterations
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.ranks import each_ranks_part
 from tedasr.gmm.statistics import Statistics, expectation, group_by_state
 from tedasr.hmm.contexts import UNALIGNED
 from tedasr.hmm.criteria import Criterion, sequence_gradient
@@ -39,42 +38,30 @@ class MpeOptions:
 class MpeShard(NamedTuple):
     frames: Frames
     alignment: np.ndarray
-    lattices: Callable[[], Iterable[Lattice]]  # each utterance's, read anew on every call
+    lattices: Iterable[Lattice]  # each utterance's
 
 
-class MpeTraining(LightningModule):
+class MpeTraining(ShardIterations):
     """`best` ends as the model, the first one included, to which `judge` gave the fewest errors."""
 
     def __init__(
         self, gmm: Gmm, tree: Tree, shards: Sequence[MpeShard], options: MpeOptions, judge: Callable[[Gmm], float]
     ) -> None:
-        super().__init__()
-        self.automatic_optimization = False
+        super().__init__(len(shards))
         self.gmm, self.tree, self.shards, self.options, self.judge = gmm, tree, shards, options, judge
         self.best, self.least_errors = gmm, math.inf
 
-    def configure_optimizers(self) -> None:
-        return None
-
-    def train_dataloader(self) -> range:
-        return range(0, len(self.shards), self.trainer.world_size)
-
     def on_train_start(self) -> None:
-        self.best = self.gmm = self.gmm.to(self.device)
-        self.least_errors = self.judge(self.gmm)
+        if math.isinf(self.least_errors):
+            self.best = self.gmm = self.gmm.to(self.device)
+            self.least_errors = self.judge(self.gmm)
 
     def on_train_epoch_start(self) -> None:
-        self.statistics, self.accuracy = [Statistics.none(self.gmm)] * 3, 0.0
+        self.statistics, self.accuracy = [Statistics.none(self.gmm) for _ in range(3)], 0.0
 
-    @torch.no_grad()
-    def training_step(self, first_shard: int) -> None:
-        for parts, accuracy in each_ranks_part(self, first_shard, len(self.shards), self._accumulate):
-            self.statistics = [total + part.to(self.device) for total, part in zip(self.statistics, parts, strict=True)]
-            self.accuracy += accuracy
-
-    def _accumulate(self, index: int) -> tuple[list[Statistics], float]:
+    def accumulate(self, number: int) -> None:
         """The numerator's, the denominator's and the reference's statistics, and the expected frames right."""
-        shard, options = self.shards[index], self.options
+        shard, options = self.shards[number], self.options
         frames = shard.frames.to(self.device)
 
         def gradient(item: tuple[torch.Tensor, np.ndarray, Lattice]) -> tuple[StatePosteriors, float]:
@@ -86,7 +73,7 @@ class MpeTraining(LightningModule):
                 options.criterion, lattice, alignment, self.tree, options.acoustic_scale, options.boost
             )
 
-        items = zip(frames, np.split(shard.alignment, frames.offsets[1:-1]), shard.lattices(), strict=True)
+        items = zip(frames, np.split(shard.alignment, frames.offsets[1:-1]), shard.lattices, strict=True)
         gradients, accuracies = zip(*thread_map(gradient, items), strict=True)
         signed = StatePosteriors.pack(gradients, frames.offsets)
         sides = [
@@ -94,12 +81,20 @@ class MpeTraining(LightningModule):
             signed.scaled(np.array(-1)),
             StatePosteriors.certain(tied_states(shard.alignment)),
         ]
-        parts = [expectation(self.gmm, frames.values, group_by_state(side, self.device)).to("cpu") for side in sides]
-        return parts, sum(accuracies)
+        parts = [expectation(self.gmm, frames.values, group_by_state(side, self.device)) for side in sides]
+        self.statistics = [total.with_shard(part) for total, part in zip(self.statistics, parts, strict=True)]
+        self.accuracy += sum(accuracies)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["models"] = self.gmm.tensors(), self.best.tensors(), self.least_errors
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        gmm, best, self.least_errors = checkpoint["models"]
+        self.gmm, self.best = self.restored(gmm), self.restored(best)
 
     def on_train_epoch_end(self) -> None:
-        numerator, denominator, likelihood = self.statistics
-        self.log("frame_phone_accuracy", self.accuracy / float(likelihood.counts.sum()))
+        numerator, denominator, likelihood = (each.over(self.ranks) for each in self.statistics)
+        self.log("frame_phone_accuracy", sum(self.ranks.gathered([self.accuracy])) / float(likelihood.counts.sum()))
         self.gmm = extended_baum_welch(self.gmm, numerator, denominator, likelihood, self.options.tau, self.options.e)
         errors = self.judge(self.gmm)
         self.log("dev_wer", errors)

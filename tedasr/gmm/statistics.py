@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from tedasr.features.frames import block_size
+from tedasr.features.frames import block_size, sent
 from tedasr.gmm.model import Gmm, powers
+from tedasr.ranks import Ranks, on_grid
 from tedasr.search.posteriors import StatePosteriors
 from tedasr.threads import thread_map
 
@@ -26,8 +27,12 @@ class Statistics:
     def none(cls, gmm: Gmm) -> "Statistics":
         return cls(gmm.means.new_zeros(len(gmm.means), 1 + 2 * gmm.means.shape[1]), gmm.means.new_zeros(()))
 
-    def to(self, device: torch.device | str) -> "Statistics":
-        return Statistics(self.moments.to(device), self.log_likelihood.to(device))
+    def with_shard(self, shard: "Statistics") -> "Statistics":
+        """A sum that is the same in any order."""
+        return self + Statistics(on_grid(shard.moments), on_grid(shard.log_likelihood))
+
+    def over(self, ranks: Ranks) -> "Statistics":
+        return Statistics(ranks.total(self.moments), ranks.total(self.log_likelihood))
 
     @property
     def counts(self) -> torch.Tensor:
@@ -40,7 +45,7 @@ class Statistics:
 class Blocks(NamedTuple):
     """Frames grouped by tied state, in padded rows."""
 
-    frames: torch.Tensor  # int64 [blocks, length]
+    frames: torch.Tensor  # int32 [blocks, length]
     weights: torch.Tensor  # float32 [blocks, length]; 0 for padding
     states: np.ndarray  # [blocks]
 
@@ -52,9 +57,9 @@ def group_by_state(posteriors: StatePosteriors, device: torch.device) -> Blocks:
     length = 1 << int(np.log2(np.clip(len(order) / max(int(np.count_nonzero(counts)), 1) / 2, 8, LONGEST_BLOCK)))
     rows = -(-counts // length)
     places = np.arange(len(order)) + np.repeat(length * (rows.cumsum() - rows) - (counts.cumsum() - counts), counts)
-    frames, weights = np.zeros(length * rows.sum(), np.int64), np.zeros(length * rows.sum(), np.float32)
+    frames, weights = np.zeros(length * rows.sum(), np.int32), np.zeros(length * rows.sum(), np.float32)
     frames[places], weights[places] = posteriors.frames[order], posteriors.weights[order]
-    on_device = (torch.from_numpy(array).view(-1, length).to(device) for array in (frames, weights))
+    on_device = (sent(array, device).view(-1, length) for array in (frames, weights))
     return Blocks(next(on_device), next(on_device), np.repeat(np.arange(len(rows)), rows))
 
 
@@ -65,11 +70,11 @@ def expectation(gmm: Gmm, frames: torch.Tensor, blocks: Blocks, observed: torch.
     """
     coefficients = gmm.coefficients_for(frames)
     padding = torch.zeros_like(coefficients[:1])
-    padding[0, 0] = IMPOSSIBLE
+    padding[:, 0].fill_(IMPOSSIBLE)
     coefficients = torch.cat([coefficients, padding])
 
     def sums(chosen: np.ndarray) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        rows, gaussians = (torch.from_numpy(index).to(frames.device) for index in (chosen, _slots(gmm, blocks, chosen)))
+        rows, gaussians = (sent(index, frames.device) for index in (chosen, _slots(gmm, blocks, chosen)))
         indices, weights = blocks.frames[rows], blocks.weights[rows][:, None]
         x = powers(frames.index_select(0, indices.flatten())).unflatten(0, indices.shape)
         densities = coefficients[gaussians] @ x.mT  # [blocks, slots, length]

@@ -1,16 +1,16 @@
-"""Viterbi EM as a LightningModule: an epoch is an iteration, and a step takes one shard on each rank."""
+"""Viterbi EM as a LightningModule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
-from lightning import LightningModule
 
 from tedasr.errors import InputError
 from tedasr.gmm.alignment import Aligner, Shard
+from tedasr.gmm.iterations import ShardIterations
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.ranks import each_ranks_part
 from tedasr.gmm.splitting import split
 from tedasr.gmm.statistics import Blocks, Statistics, expectation, group_by_state
 from tedasr.gmm.update import maximisation
@@ -28,52 +28,50 @@ class EmSchedule:
     gaussians: int | None = None  # by default it follows the hours of speech
 
 
-class EmTraining(LightningModule):
+class EmTraining(ShardIterations):
+    """A checkpoint holds the models that last aligned, which is far less than their alignments."""
+
     def __init__(
-        self,
-        hmm: Hmm,
-        gmm: Gmm,
-        shards: Sequence[Shard],
-        alignments: Sequence[np.ndarray],
-        aligner: Aligner,
-        schedule: EmSchedule,
+        self, hmm: Hmm, gmm: Gmm, aligned: Sequence[tuple[Shard, np.ndarray]], aligner: Aligner, schedule: EmSchedule
     ) -> None:
-        super().__init__()
-        self.automatic_optimization = False
-        self.hmm, self.gmm, self.shards, self.aligner, self.schedule = hmm, gmm, shards, aligner, schedule
-        self.alignments = list(alignments)  # a rank keeps only those of its own shards up to date
+        super().__init__(len(aligned))
+        self.hmm, self.gmm, self.aligned, self.aligner, self.schedule = hmm, gmm, aligned, aligner, schedule
+        self.alignments: dict[int, np.ndarray] = {}  # of this rank's shards
         self._first_size = len(gmm.means)
+        self._aligning: tuple[Hmm, Gmm] | None = None
         self._grouped: dict[int, tuple[Blocks, np.ndarray]] = {}
-
-    def configure_optimizers(self) -> None:
-        return None
-
-    def train_dataloader(self) -> range:
-        return range(0, len(self.shards), self.trainer.world_size)
 
     def on_train_epoch_start(self) -> None:
         self.gmm = self.gmm.to(self.device)
         self.statistics = Statistics.none(self.gmm)
         self.transitions = np.zeros((self.gmm.num_states, 2), np.int64)
-
-    @torch.no_grad()
-    def training_step(self, first_shard: int) -> None:
-        for statistics, transitions in each_ranks_part(self, first_shard, len(self.shards), self._expectation):
-            self.statistics += statistics.to(self.device)
-            self.transitions += transitions
-
-    def _expectation(self, index: int) -> tuple[Statistics, np.ndarray]:
-        shard = self.shards[index]
         if self.current_epoch in self.schedule.realign_at:
-            self.alignments[index] = np.concatenate(list(self.aligner.align(shard, self.hmm, self.gmm)))
-            self._grouped.pop(index, None)
-        if index not in self._grouped:
-            blocks = group_by_state(StatePosteriors.certain(tied_states(self.alignments[index])), self.device)
-            self._grouped[index] = blocks, count_transitions(self.alignments[index], self.gmm.num_states)
-        blocks, transitions = self._grouped[index]
-        return expectation(self.gmm, shard.frames.values.to(self.device), blocks).to("cpu"), transitions
+            self._aligning, self.alignments, self._grouped = (self.hmm, self.gmm), {}, {}
+
+    def accumulate(self, number: int) -> None:
+        shard, given = self.aligned[number]
+        if number not in self.alignments:
+            path = np.concatenate(list(self.aligner.align(shard, *self._aligning))) if self._aligning else given
+            blocks = group_by_state(StatePosteriors.certain(tied_states(path)), self.device)
+            self.alignments[number], self._grouped[number] = (
+                path,
+                (blocks, count_transitions(path, self.gmm.num_states)),
+            )
+        blocks, transitions = self._grouped[number]
+        self.statistics = self.statistics.with_shard(expectation(self.gmm, shard.frames.values.to(self.device), blocks))
+        self.transitions += transitions
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        models = filter(None, [(self.hmm, self.gmm), self._aligning])
+        checkpoint["models"] = [(torch.from_numpy(hmm.loop_probabilities), gmm.tensors()) for hmm, gmm in models]
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        models = [(Hmm(self.hmm.tree, loops.numpy()), self.restored(gmm)) for loops, gmm in checkpoint["models"]]
+        (self.hmm, self.gmm), self._aligning = models[0], models[1] if models[1:] else None
 
     def on_train_epoch_end(self) -> None:
+        self.statistics = self.statistics.over(self.ranks)
+        self.ranks.total(torch.from_numpy(self.transitions))
         if not self.transitions.any():
             raise InputError("No utterance aligns with its transcript. Check that the transcripts belong to the audio.")
         self.log("log_likelihood", float(self.statistics.log_likelihood) / float(self.transitions.sum()))

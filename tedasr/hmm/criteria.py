@@ -21,9 +21,10 @@ def sequence_gradient(
     criterion: Criterion, lattice: Lattice, alignment: np.ndarray, tree: Tree, acoustic_scale: float, boost: float
 ) -> tuple[StatePosteriors, float]:
     """The criterion's derivative by each scaled log-likelihood, and the expected frames that are right."""
-    accuracies = phone_accuracies(lattice, alignment, tree)
     if criterion == Criterion.smbr:
         accuracies = _same(np.where(tree.is_speech, np.arange(tree.num_states), -1), lattice, alignment)
+    else:
+        accuracies = phone_accuracies(lattice, alignment, tree)
     if criterion != Criterion.mmi:
         return accuracy_gradient(lattice, acoustic_scale, accuracies)
     boosted = replace(lattice, graph_costs=lattice.graph_costs - np.float32(boost) * ~accuracies)

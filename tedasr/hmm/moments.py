@@ -9,6 +9,7 @@ import torch
 from tedasr.features.frames import Frames
 from tedasr.hmm.contexts import UNALIGNED, visits
 from tedasr.hmm.tree import Tree
+from tedasr.ranks import ALONE, Ranks, on_grid
 from tedasr.search.transitions import POSITIONS
 
 FRAMES_AT_ONCE = 1 << 14
@@ -38,22 +39,26 @@ def sum_rows(rows: np.ndarray, groups: np.ndarray, size: int) -> np.ndarray:
     return values.new_zeros(size, rows.shape[1]).index_add_(0, torch.from_numpy(groups).long(), values).numpy()
 
 
-def gather_moments(tree: Tree, shards: Iterable[tuple[Frames, np.ndarray]]) -> ContextMoments:
-    """The moments of each context seen in shards of frames with their alignments."""
+def gather_moments(tree: Tree, shards: Iterable[tuple[Frames, np.ndarray]], ranks: Ranks = ALONE) -> ContextMoments:
+    """The moments of each context seen in every rank's shards of frames with their alignments."""
     phones = len(tree.lengths)
     shape = (phones, tree.lengths.max(), phones, phones, POSITIONS)
-    keys, moments = np.empty(0, np.int64), None
+    parts: list[tuple[np.ndarray, np.ndarray]] = []
     for frames, alignment in shards:
         contexts, visit = visits(tree, alignment, frames.offsets)
-        known = len(keys)
-        seen = np.ravel_multi_index(tuple(contexts.T), shape)
-        keys, rows = np.unique(np.concatenate([keys, seen]), return_inverse=True)
-        if moments is None:
-            moments = np.empty((0, 1 + 2 * frames.dim))
-        moments = sum_rows(moments, rows[:known], len(keys))
-        _add_frames(torch.from_numpy(moments), frames, np.flatnonzero(alignment != UNALIGNED), rows[known:][visit])
-    assert moments is not None
-    return ContextMoments(np.stack(np.unravel_index(keys, shape), axis=1), moments)
+        keys, rows = np.unique(np.ravel_multi_index(tuple(contexts.T), shape), return_inverse=True)
+        moments = torch.zeros(len(keys), 1 + 2 * frames.dim, dtype=torch.float64)
+        _add_frames(moments, frames, np.flatnonzero(alignment != UNALIGNED), rows[visit])
+        parts = [_merged([*parts, (keys, on_grid(moments).numpy())])]
+    keys, totals = _merged(ranks.gathered(parts))
+    return ContextMoments(np.stack(np.unravel_index(keys, shape), axis=1), totals)
+
+
+def _merged(parts: list[tuple[np.ndarray, np.ndarray]]) -> tuple[np.ndarray, np.ndarray]:
+    if len(parts) == 1:
+        return parts[0]
+    keys, rows = np.unique(np.concatenate([keys for keys, _ in parts]), return_inverse=True)
+    return keys, sum_rows(np.concatenate([moments for _, moments in parts]), rows, len(keys))
 
 
 def _add_frames(moments: torch.Tensor, frames: Frames, chosen: np.ndarray, rows: np.ndarray) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from tedasr.bounds import require_indices
 from tedasr.search.transitions import POSITIONS
 from tedasr.text.lexicon import NON_SPEECH_PHONES
 
@@ -31,6 +32,19 @@ class Tree(NamedTuple):
     def is_speech(self) -> np.ndarray:
         """bool [tied states]"""
         return self.phones >= len(NON_SPEECH_PHONES)
+
+    def checked(self) -> "Tree":
+        phones, nodes, leaves = len(self.lengths), len(self.asks), self.asks == LEAF
+        shapes = self.answers.shape[0], len(self.children), len(self.roots), len(self.hmm_states)
+        if shapes != (nodes, nodes, phones, self.num_states) or self.answers.shape[1] < max(phones, POSITIONS):
+            raise ValueError("its tree's arrays do not fit together")
+        require_indices("HMMs' lengths", self.lengths, self.roots.shape[1] + 1, 1)
+        require_indices("tree's roots", self.roots, nodes)
+        require_indices("tree's leaves", self.children[leaves], self.num_states)
+        require_indices("tree's children", self.children[~leaves], nodes - 1)
+        require_indices("tree's steps", (self.children - np.arange(nodes))[~leaves], nodes, 1)
+        require_indices("states' phones", self.phones, phones)
+        return self._replace(answers=self.answers != 0)
 
 
 def monophone_tree(lengths: np.ndarray) -> Tree:

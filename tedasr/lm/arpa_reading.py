@@ -10,7 +10,7 @@ import numpy as np
 
 from tedasr.errors import InputError
 from tedasr.lm.ngrams import END, NEVER, SPECIAL_WORDS, START, NgramModel, find
-from tedasr.text.files import read_lines
+from tedasr.text.files import read_blocks, read_lines
 
 _COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
 _FIELD = re.compile(r"\S+", re.ASCII)  # a word from the web may hold a no-break space
@@ -47,6 +47,11 @@ def read_arpa(path: Path) -> NgramModel:
     numbers = {word: number for number, word in enumerate(dict.fromkeys([*SPECIAL_WORDS, *spelt]))}
     renumbered = np.array([numbers[word] for word in spelt], np.int32)
     return _assemble(list(numbers), [section._replace(words=renumbered[section.words]) for section in orders])
+
+
+def promised_counts(path: Path) -> list[int]:
+    """Of each order, from the header alone."""
+    return [int(match[2]) for match in _COUNT.finditer(next(read_blocks(path), "").partition("\\1-grams:")[0])]
 
 
 def _read_section(path: Path, lines: list[str], span: range, order: int, ids: dict[str, int]) -> _Section:

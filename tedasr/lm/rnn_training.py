@@ -1,5 +1,6 @@
 """Training the recurrent language model on a budget of tokens."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from lightning import LightningModule
 from tedasr.lm.ngrams import END_ID, START_ID
 from tedasr.lm.rnn import RnnLm
 from tedasr.lm.text import Text, sentence_lengths
+from tedasr.ranks import Ranks
 
 MOST_PASSES = 4  # over any one text
 LARGEST = {"cpu": (3_000_000, 256, 2048), "cuda": (1_000_000_000, 1024, 16_384)}  # tokens, width, a batch's tokens
@@ -17,6 +19,7 @@ FEWEST_STEPS = 1500
 LONGEST_PIECE = 64  # tokens; a longer sentence is trained on in pieces
 BATCHES_SORTED_TOGETHER = 200
 PADDING = -1
+EPOCHS = 20
 
 
 @dataclass
@@ -68,12 +71,15 @@ class SentenceBatches:
     def __len__(self) -> int:
         return len(self.batches)
 
+    def __getitem__(self, number: int) -> torch.Tensor:
+        pieces = self.batches[number]
+        batch = np.full((pieces[:, 2].max(), len(pieces)), PADDING)
+        for column, (owner, start, length) in enumerate(pieces.tolist()):
+            batch[:length, column] = self.ids[owner][self.texts[owner].tokens[start : start + length]]
+        return torch.from_numpy(batch)
+
     def __iter__(self) -> Iterator[torch.Tensor]:
-        for pieces in self.batches:
-            batch = np.full((pieces[:, 2].max(), len(pieces)), PADDING)
-            for column, (owner, start, length) in enumerate(pieces.tolist()):
-                batch[:length, column] = self.ids[owner][self.texts[owner].tokens[start : start + length]]
-            yield torch.from_numpy(batch)
+        return map(self.__getitem__, range(len(self)))
 
 
 def _runs_of(pieces: np.ndarray, tokens: int) -> list[np.ndarray]:
@@ -93,29 +99,51 @@ def _draw(text: Text, tokens: int, rng: np.random.Generator) -> np.ndarray:
 
 
 class RnnTraining(LightningModule):
-    """One pass over the batches, with a rate that rises briefly and then falls to nothing."""
+    """One pass over the batches, with a rate that rises briefly and then falls to nothing.
 
-    def __init__(self, network: RnnLm, rate: float, steps: int, dropout: float) -> None:
+    The pass is cut into `epochs`, so that it can be resumed. Each rank takes some of a batch's sentences.
+    """
+
+    def __init__(self, network: RnnLm, batches: SentenceBatches, rate: float, dropout: float) -> None:
         super().__init__()
         self.automatic_optimization = False
-        self.network, self.rate, self.steps = network, rate, steps
+        self.network, self.batches, self.rate, self.epochs = network, batches, rate, min(EPOCHS, len(batches))
         network.dropout.p = dropout
+
+    def train_dataloader(self) -> range:
+        return range(math.ceil(len(self.batches) / self.epochs))
 
     def configure_optimizers(self) -> list[torch.optim.Optimizer]:
         embeddings = self.network.embedding.weight
         rest = [parameter for parameter in self.network.parameters() if parameter is not embeddings]
         return [torch.optim.Adam(rest, betas=(0.9, 0.99), fused=True), torch.optim.SparseAdam([embeddings])]
 
-    def training_step(self, batch: torch.Tensor, index: int) -> None:
-        loss = -log_probabilities(self.network, batch)[0].mean()
-        self.log("loss", loss)
-        self.manual_backward(loss)
-        optimizers = self.optimizers()
+    def training_step(self, step: int) -> None:
+        if (index := self.current_epoch * int(self.trainer.num_training_batches) + step) >= len(self.batches):
+            return
+        batch, ranks = self.batches[index], Ranks.of(self)
+        words, own = int((batch[1:] > START_ID).sum()), batch[:, ranks.index :: ranks.count].to(self.device)
+        loss = torch.zeros((), device=self.device)
+        if own.numel():
+            loss = -log_probabilities(self.network, own)[0].sum() / words
+            self.manual_backward(loss)
+        self.log("loss", ranks.total(loss.detach().clone()), on_step=False, on_epoch=True, batch_size=words)
+        if ranks.count > 1:
+            self._sum_gradients(ranks)
+        optimizers, left = self.optimizers(), 1 - index / len(self.batches)
         assert isinstance(optimizers, list)
         for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = self.rate * min((index + 1) / 50, 1, 1.5 * (1 - index / self.steps))
+            optimizer.param_groups[0]["lr"] = self.rate * min((index + 1) / 50, 1, 1.5 * left)
             optimizer.step()
             optimizer.zero_grad()
+
+    def _sum_gradients(self, ranks: Ranks) -> None:
+        """Only gloo adds sparse tensors, so the embeddings' gradient goes by the CPU."""
+        for each in self.network.parameters():
+            sparse = each is self.network.embedding.weight
+            if each.grad is None:
+                each.grad = torch.zeros_like(each).to_sparse(1) if sparse else torch.zeros_like(each)
+            each.grad = ranks.total(each.grad.coalesce().cpu() if sparse else each.grad).to(each.device)
 
 
 def log_probabilities(network: RnnLm, batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:

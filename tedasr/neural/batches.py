@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from tedasr.errors import InputError
 from tedasr.features.frames import Frames
 from tedasr.neural.network import Network
 from tedasr.neural.precision import fastest_dtype
+from tedasr.ranks import ALONE, Ranks
 
 SHARDS_SHUFFLED_TOGETHER = 4
 FEWEST_SHARDS = 16
@@ -21,55 +23,69 @@ class LabelledShard(NamedTuple):
     states: np.ndarray  # [frames]: the aligned tied state, or a negative number for a frame to leave out
 
 
-def split_held_out(shards: Sequence[LabelledShard]) -> tuple[list[LabelledShard], list[LabelledShard]]:
-    """The shards with most of their aligned utterances, and with the rest."""
-    training, held_out = [], []
-    for frames, states in shards:
-        aligned = states[frames.offsets[:-1]] >= 0
-        held = np.repeat(aligned.cumsum() % HELD_OUT_EVERY == 2, frames.lengths)
-        training.append(LabelledShard(frames, np.where(held, -1, states)))
-        held_out.append(LabelledShard(frames, np.where(held, states, -1)))
-    return training, held_out
+def part_of(shard: LabelledShard, held_out: bool) -> LabelledShard:
+    """With a few of its aligned utterances, or with all the others."""
+    frames, states = shard
+    held = np.repeat((states[frames.offsets[:-1]] >= 0).cumsum() % HELD_OUT_EVERY == 2, frames.lengths)
+    return LabelledShard(frames, np.where(held == held_out, states, -1))
 
 
 class Batches:
-    """Each pass gives a network's windows and their states [size], in a new order.
+    """Each pass gives a network's windows and their states [size], in a new order, in runs of `run` frames.
 
-    The last batch of each group of shards takes the frames that are left over.
+    The last batch of each group of shards takes the runs that are left over. Each rank gets its part of every batch.
     """
 
     def __init__(
-        self, shards: Sequence[LabelledShard], network: Network, size: int, device: torch.device, most_frames: int = 0
+        self,
+        shards: Sequence[LabelledShard],
+        network: Network,
+        size: int,
+        device: torch.device,
+        most_frames: int = 0,
+        ranks: Ranks = ALONE,
+        run: int = 1,
     ) -> None:
         self.shards, self.device, self.window = shards, device, (network.context, network.stride)
-        self.frames = sum(int((shard.states >= 0).sum()) for shard in shards)
-        self.share = min(most_frames / self.frames, 1) if most_frames else 1
-        self.size = min(size, self.frames)
+        self.ranks, self.run = ranks, run
+        self.runs = torch.tensor([np.count_nonzero(shard.states >= 0) // run for shard in shards])
+        if not (total := int(self.runs.sum())):
+            raise InputError("There is too little aligned speech to train a network. Give more, or use model=gmm.")
+        self.share = min(most_frames / run / total, 1) if most_frames else 1
+        self.size = min(max(size // run, ranks.count), total)
+        self._length = max(int(self.share * total) // self.size, 1)
 
     def __len__(self) -> int:
-        return max(int(self.share * self.frames) // self.size, 1)
+        return self._length
 
     def __iter__(self) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        order = torch.randperm(len(self.shards))
-        order = order[
-            : max(math.ceil(2 * self.share * len(order)), FEWEST_SHARDS)
-        ]  # a short pass does not read them all
-        seen, given, total = 0, 0, sum(int((self.shards[index].states >= 0).sum()) for index in order.tolist())
-        for group in order.split(SHARDS_SHUFFLED_TOGETHER):
-            shards = [self.shards[index] for index in group.tolist()]
-            dtype = fastest_dtype(self.device)
-            frames = Frames.join(
-                [each.frames.with_values(each.frames.values.to(self.device, dtype)) for each in shards]
-            )
-            states = torch.from_numpy(np.concatenate([shard.states for shard in shards])).to(self.device).long()
-            centres = (states >= 0).nonzero()[:, 0]
-            seen += len(centres)
+        rng = np.random.default_rng(self.ranks.gathered([int(torch.randint(1 << 62, []))])[0])
+        read = max(math.ceil(2 * self.share * len(self.shards)), FEWEST_SHARDS)  # a short pass does not read them all
+        order = torch.from_numpy(rng.permutation(np.flatnonzero(self.runs))[:read])
+        seen, given, total = 0, 0, int(self.runs[order].sum())
+        for group in order.tensor_split(math.ceil(len(order) / SHARDS_SHUFFLED_TOGETHER)):
             # Each group gives its share of the batches, so that a pass has exactly as many as promised.
-            count = len(self) * seen // total - given
-            if count:
-                shuffled = centres[torch.randperm(len(centres), device=self.device)]
-                chosen = shuffled if self.share == 1 else shuffled[: count * self.size]
-                for batch in chosen.tensor_split([min(self.size * n, len(chosen) - 1) for n in range(1, count)]):
-                    yield frames.windows(batch, *self.window), states[batch]
+            seen += int(self.runs[group].sum())
+            if count := len(self) * seen // total - given:
+                yield from self._of_group(group.tolist(), count, rng)
             given += count
-            del frames
+
+    def _of_group(
+        self, group: list[int], count: int, rng: np.random.Generator
+    ) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        parts, labels = zip(*map(self._on_device, group), strict=True)
+        frames, states = Frames.join(parts), torch.cat(labels)
+        del parts, labels
+        centres = (states >= 0).nonzero()[:, 0]
+        runs = centres.roll(int(rng.integers(self.run)))[: len(centres) // self.run * self.run].view(-1, self.run)
+        generator = torch.Generator(self.device).manual_seed(int(rng.integers(1 << 62)))
+        shuffled = runs[torch.randperm(len(runs), generator=generator, device=self.device)]
+        chosen = shuffled if self.share == 1 else shuffled[: count * self.size]
+        for batch in chosen.tensor_split([min(self.size * n, len(chosen) - 1) for n in range(1, count)]):
+            own = batch[self.ranks.index % len(batch) :: self.ranks.count].flatten().contiguous()
+            yield frames.windows(own, *self.window), states[own].long()
+
+    def _on_device(self, number: int) -> tuple[Frames, torch.Tensor]:
+        frames, states = self.shards[number]
+        values = frames.values.to(self.device).to(fastest_dtype(self.device))
+        return frames.with_values(values), torch.from_numpy(states).to(self.device)

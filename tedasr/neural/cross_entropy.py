@@ -19,10 +19,10 @@ WARM_UP = 0.05
 class CrossEntropyOptions:
     """The rate rises briefly and then falls in a line to zero, which averages the late updates."""
 
-    max_epochs: int = 10  # each as long as the training set, and drawn from it and its augmented copies
+    max_epochs: int = 4  # each as long as the training set, and drawn from it and its augmented copies
     batch_size: int | None = None  # by default it follows the hours of speech
-    rate: float = 0.002
-    weight_decay: float = 0.05
+    rate: float = 0.003
+    weight_decay: float = 0.2
     regularisation: RegularisationOptions = field(default_factory=RegularisationOptions)
 
 
@@ -44,15 +44,20 @@ class CrossEntropyTraining(LightningModule):
         windows, states = batch
         with self.regulariser.dropping(self.network):
             logits = self.network(self.regulariser.damaged(windows, self.acoustic_dim))
-        loss = _cross_entropy(logits, states)
-        self.log("loss", loss, on_step=False, on_epoch=True, batch_size=len(states))
+        return self.loss(logits, states)
+
+    def loss(self, logits: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        self.log_mean("loss", loss := _cross_entropy(logits, states))
         return loss
+
+    def log_mean(self, name: str, value: torch.Tensor, weight: int = 1) -> None:
+        self.log(name, value, on_step=False, on_epoch=True, batch_size=weight, sync_dist=True)
 
     def validation_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> None:
         windows, states = batch
         logits = self.network(windows)
-        self.log("held_out_loss", _cross_entropy(logits, states), batch_size=len(states))
-        self.log("held_out_accuracy", (logits.argmax(1) == states).float().mean(), batch_size=len(states))
+        self.log_mean("held_out_loss", _cross_entropy(logits, states), len(states))
+        self.log_mean("held_out_accuracy", (logits.argmax(1) == states).float().mean(), len(states))
 
 
 def _cross_entropy(logits: torch.Tensor, states: torch.Tensor) -> torch.Tensor:

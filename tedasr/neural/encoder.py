@@ -120,6 +120,12 @@ def _revision(name: str, config: str) -> str:
     return digest.hexdigest()
 
 
-@cache
+_loaded: dict[tuple[str, str | None], Pretrained] = {}
+
+
 def pretrained(name: str, revision: str | None) -> Pretrained:
-    return Pretrained(name, revision)
+    """With no revision, today's."""
+    if (name, revision) not in _loaded:
+        source = _loaded[name, revision] = Pretrained(name, revision)
+        _loaded[name, source.revision] = source
+    return _loaded[name, revision]

@@ -9,6 +9,8 @@ from torch import nn
 from tedasr.features.frames import Frames
 from tedasr.neural.precision import fastest_dtype
 
+SHORTCUT = 0.66  # the weight of a layer's input beside its output
+
 
 class Units(StrEnum):
     sigmoid = "sigmoid"
@@ -18,7 +20,8 @@ class Units(StrEnum):
 class Network(nn.Module):
     """`layers` hidden layers of `width` units. A linear `bottleneck`, if there is one, comes before the last.
 
-    Of the frames within `context` it takes every `stride`th. A search has it score every `hop`th frame.
+    Of the frames within `context` it takes every `stride`th. A search has it score every `hop`th frame. `normalised`
+    layers have batch normalisation, and shortcuts around them. With a `rank`, the output layer is two thin matrices.
     """
 
     log_priors: torch.Tensor
@@ -34,16 +37,31 @@ class Network(nn.Module):
         units: str = Units.sigmoid,
         stride: int = 1,
         hop: int = 1,
+        normalised: bool = False,
+        rank: int = 0,
     ) -> None:
         super().__init__()
         self.dim, self.context, self.layers, self.width = dim, context, layers, width
-        self.states, self.bottleneck, self.units, self.stride, self.hop = states, bottleneck, units, stride, hop
+        self.bottleneck, self.units, self.stride, self.hop = bottleneck, units, stride, hop
         inputs = [dim * (2 * context // stride + 1), *[width] * (layers - 1 - bool(bottleneck))]
-        self.stack = nn.Sequential(*(_layer(size, width, units) for size in inputs))  # what RBMs pretrain
+        self.normalised, self.rank = normalised, rank
+        kinds = [nn.Sequential, *[_Shortcut if normalised else nn.Sequential] * (len(inputs) - 1)]
+        self.stack = nn.Sequential(*(kind(*self._layer(size)) for kind, size in zip(kinds, inputs)))  # RBMs pretrain it
         self.narrowing = nn.Linear(width, bottleneck) if bottleneck else nn.Identity()
-        self.widening = _layer(bottleneck, width, units) if bottleneck else nn.Identity()
-        self.output = nn.Linear(width, states)
+        self.widening = nn.Sequential(*self._layer(bottleneck)) if bottleneck else nn.Identity()
+        self.thinning = nn.Linear(width, rank, bias=False) if rank else nn.Identity()
+        self.renew_outputs(states)
+
+    def renew_outputs(self, states: int) -> None:
+        self.states, self.output = states, nn.Linear(self.rank or self.width, states)
         self.register_buffer("log_priors", torch.zeros(states))
+
+    def _layer(self, inputs: int) -> list[nn.Module]:
+        linear, is_sigmoid = nn.Linear(inputs, self.width), self.units == Units.sigmoid
+        nn.init.xavier_uniform_(linear.weight, gain=4 if is_sigmoid else 1)  # a sigmoid's slope is 1/4
+        nn.init.zeros_(linear.bias)
+        layer: list[nn.Module] = [linear, nn.Sigmoid() if is_sigmoid else nn.ReLU(inplace=True)]
+        return [*layer, nn.BatchNorm1d(self.width, momentum=0.02, affine=False)] if self.normalised else layer
 
     def encode(self, windows: torch.Tensor) -> torch.Tensor:
         """[frames, taken frames, dim] to the activations of the bottleneck, or of the last hidden layer."""
@@ -51,7 +69,7 @@ class Network(nn.Module):
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         """[frames, taken frames, dim] to logits [frames, states]."""
-        return self.output(self.widening(self.encode(windows)))
+        return self.output(self.thinning(self.widening(self.encode(windows))))
 
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
         """log p(state | frames) - log p(state), which is the log-likelihood up to a constant for each frame."""
@@ -100,8 +118,6 @@ class PhonePosteriors(Bottleneck):
         return sums.index_add(0, self.phone_of_state, posteriors.T).log().T
 
 
-def _layer(inputs: int, outputs: int, units: str) -> nn.Sequential:
-    linear, is_sigmoid = nn.Linear(inputs, outputs), units == Units.sigmoid
-    nn.init.xavier_uniform_(linear.weight, gain=4 if is_sigmoid else 1)  # a sigmoid's slope is 1/4
-    nn.init.zeros_(linear.bias)
-    return nn.Sequential(linear, nn.Sigmoid() if is_sigmoid else nn.ReLU(inplace=True))
+class _Shortcut(nn.Sequential):
+    def forward(self, values: torch.Tensor) -> torch.Tensor:
+        return super().forward(values).add(values, alpha=SHORTCUT)

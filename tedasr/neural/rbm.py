@@ -26,14 +26,15 @@ class RbmOptions:
 class Rbm(LightningModule):
     """Trains `layer` in place, on the output of the layers `below` it.
 
-    With none below, the visible units are Gaussian with unit variance; otherwise they are like the hidden ones:
+    With none below, or normalised ones, the visible units are Gaussian; otherwise they are like the hidden ones:
     Bernoulli, or noisy rectifiers (Nair and Hinton, 2010).
     """
 
     def __init__(self, layer: nn.Linear, below: nn.Sequential, options: RbmOptions, rectified: bool = False) -> None:
         super().__init__()
         self.layer, self.below, self.options = layer, below, options
-        self.gaussian, self.rectified = not len(below), rectified
+        self.gaussian = not len(below) or any(isinstance(module, nn.BatchNorm1d) for module in below.modules())
+        self.rectified = rectified
         self.activation = torch.relu if rectified else torch.sigmoid
         self.visible_bias = nn.Parameter(torch.zeros(layer.in_features))
         nn.init.normal_(layer.weight, std=layer.in_features**-0.5)
@@ -71,7 +72,7 @@ class Rbm(LightningModule):
         with torch.no_grad():
             data = self.below(batch[0].flatten(1))
             if self.global_step == 0 and not self.gaussian and not self.rectified:
-                self.visible_bias.copy_(data.float().mean(0).logit(1e-3))
+                self.visible_bias.copy_(self.trainer.strategy.reduce(data.float().mean(0)).logit(1e-3))
         data_energy, hidden = self.free_energy(data)
         with torch.no_grad():
             reconstruction = self.reconstruct(self.sample(hidden))

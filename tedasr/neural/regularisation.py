@@ -14,8 +14,8 @@ STOCK = 1 << 22
 
 @dataclass
 class RegularisationOptions:
-    dropout: float = 0.1
-    masking: float = 0.1  # the chance that a frame of a window is blanked
+    dropout: float = 0.0
+    masking: float = 0.0  # the chance that a frame of a window is blanked
     distortion: float = 0.2  # of a random linear map of the features, such as imperfect adaptation leaves
 
 
@@ -26,10 +26,12 @@ class _Masks:
         self.share, self.stock = share, torch.empty(0)
 
     def like(self, values: torch.Tensor) -> torch.Tensor:
-        if len(self.stock) < 2 * values.numel():
-            kept = torch.rand(max(STOCK, 2 * values.numel()), device=values.device) >= self.share
-            self.stock = (kept / (1 - self.share)).to(values.dtype)
-        start = int(torch.randint(len(self.stock) - values.numel(), []))
+        size = max(STOCK, 2 << values.numel().bit_length())
+        if len(self.stock) < size:
+            own = torch.Generator(values.device).manual_seed(0)  # so that a resumed run has the same stock
+            kept = torch.rand(STOCK, generator=own, device=values.device) >= self.share
+            self.stock = (kept / (1 - self.share)).to(values.dtype).repeat(size // STOCK)
+        start = int(torch.randint(size - values.numel(), []))
         return self.stock[start : start + values.numel()].view_as(values)
 
 

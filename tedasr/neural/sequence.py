@@ -4,7 +4,8 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,8 +14,10 @@ from lightning import LightningModule
 from tedasr.features.frames import Frames
 from tedasr.hmm.criteria import Criterion, sequence_gradient
 from tedasr.hmm.tree import Tree
+from tedasr.neural.lattice_free import LatticeFreeOptions
 from tedasr.neural.network import Network
 from tedasr.neural.regularisation import RegularisationOptions, Regulariser
+from tedasr.ranks import Ranks
 from tedasr.search.acoustic import GivenScores, Scorable
 from tedasr.search.engine import DecodeOptions
 from tedasr.search.lattice import Lattice
@@ -25,9 +28,19 @@ from tedasr.threads import thread_map
 FRAMES_IN_BATCH = 4000
 
 
+class NetworkCriterion(StrEnum):
+    lattice_free = "lattice_free"
+    smbr = "smbr"
+    mpe = "mpe"
+    mmi = "mmi"
+
+
 @dataclass
 class SequenceOptions:
-    criterion: Criterion = Criterion.smbr
+    """All but the first two are for the criteria that use lattices."""
+
+    criterion: NetworkCriterion = NetworkCriterion.lattice_free
+    lattice_free: LatticeFreeOptions = field(default_factory=LatticeFreeOptions)
     boost: float = 0.1  # for MMI
     epochs: int = 2
     rate: float = 0.00003
@@ -42,18 +55,24 @@ class Example(NamedTuple):
 
 
 class UtteranceBatches:
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self.examples = examples
+    """The numbers of this rank's examples. Every rank has as many batches, and none is empty."""
+
+    def __init__(self, examples: Sequence[Example], ranks: Ranks) -> None:
+        self.examples, self.ranks = examples, ranks
+        frames = sum(len(each.frames) for each in examples)
+        self._length = max(min(math.ceil(frames / FRAMES_IN_BATCH), len(examples)) // ranks.count, 1)
 
     def __len__(self) -> int:
-        return min(math.ceil(sum(len(each.frames) for each in self.examples) / FRAMES_IN_BATCH), len(self.examples))
+        return self._length
 
     def __iter__(self) -> Iterator[list[int]]:
-        return (part.tolist() for part in torch.randperm(len(self.examples)).tensor_split(len(self)))
+        order = self.ranks.gathered([torch.randperm(len(self.examples))])[0]
+        own = order[self.ranks.index % len(order) :: self.ranks.count]
+        yield from (part.tolist() for part in own.tensor_split(len(self)))
 
 
 class SequenceTraining(LightningModule):
-    """Leaves the network with the weights, the first ones included, to which `judge` gave the fewest errors."""
+    """`best_weights` end as those, the first ones included, to which `judge` gave the fewest errors."""
 
     def __init__(
         self,
@@ -66,13 +85,14 @@ class SequenceTraining(LightningModule):
     ) -> None:
         super().__init__()
         self.network, self.tree, self.examples, self.options, self.judge = network, tree, examples, options, judge
+        network.eval()  # a few utterances are too few to normalise by
         self.regulariser, self.least_errors = Regulariser(regularisation), math.inf
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.options.rate, fused=True)
 
     def train_dataloader(self) -> UtteranceBatches:
-        return UtteranceBatches(self.examples)
+        return UtteranceBatches(self.examples, Ranks.of(self))
 
     def training_step(self, chosen: list[int]) -> torch.Tensor:
         examples, network, scale = (
@@ -88,7 +108,7 @@ class SequenceTraining(LightningModule):
         def gradient(pair: tuple[Example, torch.Tensor]) -> tuple[StatePosteriors, float]:
             (_, alignment, lattice), options = pair[0], self.options
             rescored = lattice().rescored(Scorable(GivenScores(), pair[1]))
-            return sequence_gradient(options.criterion, rescored, alignment, self.tree, scale, options.boost)
+            return sequence_gradient(Criterion(options.criterion), rescored, alignment, self.tree, scale, options.boost)
 
         gradients, accuracies = zip(*thread_map(gradient, zip(examples, scores, strict=True)), strict=True)
         rows, states, weights = (
@@ -100,13 +120,17 @@ class SequenceTraining(LightningModule):
         return -((logs[rows, states] * weights).sum() + smoothing) / FRAMES_IN_BATCH
 
     def on_train_start(self) -> None:
-        self._keep_if_best()
+        if math.isinf(self.least_errors):
+            self._keep_if_best()
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["best"] = self.least_errors, self.best_weights
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.least_errors, self.best_weights = checkpoint["best"]
 
     def on_train_epoch_end(self) -> None:
         self.log("dev_wer", self._keep_if_best())
-
-    def on_train_end(self) -> None:
-        self.network.load_state_dict(self.best_weights)
 
     def _keep_if_best(self) -> float:
         if (errors := self.judge(self.network)) < self.least_errors:

@@ -12,7 +12,7 @@ from tedasr.adaptation.regression_tree import grow_regression_tree
 from tedasr.corpus.types import Utterance, by_speaker
 from tedasr.features.cepstra import frame_shift_of
 from tedasr.features.chain import extract
-from tedasr.features.shards import in_equal_parts
+from tedasr.features.shards import in_parts_of
 from tedasr.gmm.model import Gmm
 from tedasr.hmm.tree import Tree
 from tedasr.recipes import system_files as names
@@ -75,9 +75,9 @@ class Acoustics:
         talks = [
             list(chain.from_iterable(part))
             for talk in by_speaker(utterances)
-            for part in in_equal_parts([[utterance] for utterance in talk], LONGEST_TALK)
+            for part in in_parts_of([[utterance] for utterance in talk], LONGEST_TALK)
         ]
-        for some in in_equal_parts(talks, HOURS_AT_ONCE):
+        for some in in_parts_of(talks, HOURS_AT_ONCE):
             frames = list(extract(self.features, some, self.device))
             speech = self.adapter.adapt(self.model, frames, search)
             if self.encoder:

@@ -1,7 +1,7 @@
 """Aligning a training set, and what is read off its alignment: the tree, a projection, and the lexicon's usage."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from tedasr.errors import InputError
 from tedasr.features.chain import FeatureOptions, ProjectionKind
 from tedasr.features.frames import Frames
 from tedasr.features.projection import Project
+from tedasr.features.shards import OnDemand
 from tedasr.gmm.alignment import Aligner, Shard
 from tedasr.gmm.hlda import hlda, lda, with_unit_variance
 from tedasr.gmm.scatter import gather_scatter
@@ -27,7 +28,6 @@ from tedasr.recipes.cache import Artifact, File
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.feature_stages import TrainingSet
 from tedasr.recipes.module_files import load_module, save_module
-from tedasr.recipes.progress import track
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.system_files import FEATURES, GMM, HMM, USAGE, load_for_search, load_gmm, load_hmm, save_hmm
 from tedasr.search.engine import AlignOptions
@@ -59,49 +59,53 @@ class Aligned:
     def hmm(self) -> Hmm:
         return load_hmm(self.alignment.folder / HMM)
 
-    def shards(self) -> list[tuple[Shard, np.ndarray]]:
-        paths = sorted(self.alignment.folder.glob("alignment-*.npy"))
-        return list(zip(self.data.shards(), (np.load(path, mmap_mode="c") for path in paths), strict=True))
+    def shards(self) -> Sequence[tuple[Shard, np.ndarray]]:
+        shards, folder = self.data.shards(), self.alignment.folder
+        return OnDemand(len(shards), lambda n: (shards[n], np.load(_alignment_path(folder, n), mmap_mode="c")))
 
 
-def save_alignments(alignments: Iterable[np.ndarray], hmm: Hmm, folder: Path) -> None:
-    save_hmm(hmm, folder / HMM)
-    for number, alignment in enumerate(alignments):
-        np.save(folder / f"alignment-{number:05}.npy", alignment)
+def save_alignments(run: Run, own: Iterable[tuple[int, np.ndarray]], hmm: Hmm, folder: Path) -> None:
+    if run.ranks.leads:
+        save_hmm(hmm, folder / HMM)
+    for number, alignment in own:
+        np.save(_alignment_path(folder, number), alignment)
 
 
-@stage("train", version=1)
+def _alignment_path(folder: Path, number: int) -> Path:
+    return folder / f"alignment-{number:05}.npy"
+
+
+@stage("train", version=1, spread=True)
 def align(
     run: Run, folder: Path, data: TrainingSet, setup: AlignmentSetup, model: Artifact, network: File | None = None
 ) -> None:
     """With the HMMs of `model`, and its GMM or else a network."""
     hmm, aligner = load_hmm(model.folder / HMM), setup.aligner(run, data)
     scorer = load_for_search(network.path, run.device) if network else load_gmm(model.folder / GMM, run.device)
-    aligned = 0
+    aligned = torch.zeros((), dtype=torch.int64)
 
-    def alignments() -> Iterator[np.ndarray]:
-        nonlocal aligned
-        for shard in track(run.progress, run.stage_name, shards := data.shards(), len(shards)):
+    def alignments() -> Iterator[tuple[int, np.ndarray]]:
+        for number, shard in run.own(data.shards()):
             paths = list(aligner.align(shard, hmm, scorer))
-            aligned += sum(path[0] != UNALIGNED for path in paths)
-            yield np.concatenate(paths)
+            aligned.add_(sum(path[0] != UNALIGNED for path in paths))
+            yield number, np.concatenate(paths)
 
-    save_alignments(alignments(), hmm, folder)
-    if aligned < 2:
+    save_alignments(run, alignments(), hmm, folder)
+    if run.ranks.total(aligned) < 2:
         raise InputError("Almost no utterance aligns with its transcript. Check that they belong to the audio.")
 
 
-@stage("train", version=1)
+@stage("train", version=2, spread=True)
 def tree(run: Run, folder: Path, aligned: Aligned, states: int, frames_per_state: int) -> None:
     """A new tree, and the alignment in its states."""
-    old, shards = aligned.hmm().tree, [(shard.frames, path) for shard, path in aligned.shards()]
-    new = grow_tree(gather_moments(old, shards), old.lengths, states, frames_per_state)
-    save_alignments(
-        (convert_alignment(path, frames.offsets, old, new) for frames, path in shards), Hmm.untrained(new), folder
-    )
+    old, shards = aligned.hmm().tree, aligned.shards()
+    moments = gather_moments(old, ((shard.frames, path) for _, (shard, path) in run.own(shards)), run.ranks)
+    new = grow_tree(moments, old.lengths, states, frames_per_state)
+    converted = ((n, convert_alignment(path, shard.frames.offsets, old, new)) for n, (shard, path) in run.own(shards))
+    save_alignments(run, converted, Hmm.untrained(new), folder)
 
 
-@stage("train", version=1)
+@stage("train", version=2, spread=True)
 def projection(run: Run, folder: Path, aligned: Aligned, options: FeatureOptions) -> None:
     """Learnt from speech alone. It writes the step, and the whole chain that ends with it."""
     classes, shards = aligned.hmm().tree, aligned.shards()
@@ -111,16 +115,18 @@ def projection(run: Run, folder: Path, aligned: Aligned, options: FeatureOptions
     kept = min(options.dim, inputs * (2 * context + 1))
 
     def speech() -> Iterator[tuple[Frames, Blocks]]:
-        for shard, path in shards:
+        for _, (shard, path) in run.own(shards):
             posteriors = StatePosteriors.certain(tied_states(path))
             blocks = group_by_state(posteriors.scaled(classes.is_speech[posteriors.states]), run.device)
             yield shard.frames.with_values(shard.frames.values[:, :inputs].contiguous()).to(run.device), blocks
 
     if spliced:
-        first = lda(gather_scatter(speech(), classes.num_states, context))[:kept]
+        first = lda(gather_scatter(speech(), classes.num_states, context, ranks=run.ranks))[:kept].to(run.device)
     else:
         first = torch.eye(dim, dtype=torch.float64, device=run.device)
-    scatter = gather_scatter(speech(), classes.num_states, context, first)
+    scatter = gather_scatter(speech(), classes.num_states, context, first, run.ranks)
+    if not run.ranks.leads:
+        return
     step = Project(inputs, context, kept)
     step.matrix.copy_(with_unit_variance(hlda(scatter, kept)[:kept], scatter) @ first)
     save_module(step, folder / PROJECTION)

@@ -16,6 +16,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 USERS = "users"  # a folder with a lock for each run that is going on
+CHECKPOINTS = "checkpoints"  # in a stage that is not finished
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,11 +84,21 @@ def build_once(folder: Path, build: Callable[[Path], None]) -> bool:
                 os.utime(folder)  # pruning goes by the last use
             return True
         partial = Path(f"{folder}.partial")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir()
+        _clear(partial)
+        partial.mkdir(exist_ok=True)
         try:
             build(partial)
+            shutil.rmtree(partial / CHECKPOINTS, ignore_errors=True)
             partial.rename(folder)
         finally:
-            shutil.rmtree(partial, ignore_errors=True)
+            _clear(partial)
     return False
+
+
+def _clear(partial: Path) -> None:
+    """Only checkpoints are known to be whole."""
+    for path in partial.glob("*"):
+        if path.name != CHECKPOINTS:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+    with suppress(OSError):
+        partial.rmdir()

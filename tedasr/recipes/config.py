@@ -9,10 +9,12 @@ from omegaconf import MISSING, OmegaConf
 
 from tedasr.augmentation.perturbation import AugmentationOptions
 from tedasr.errors import InputError
+from tedasr.extensions import registered
 from tedasr.features.chain import FeatureOptions
 from tedasr.gmm.mpe import MpeOptions
 from tedasr.gmm.training import EmSchedule
 from tedasr.hmm.topology import Topology
+from tedasr.limits import GRAPH_NGRAMS, VOCABULARY_WORDS, require_at_most
 from tedasr.lm.rnn_training import RnnOptions
 from tedasr.neural.cross_entropy import CrossEntropyOptions
 from tedasr.neural.network import Units
@@ -115,11 +117,14 @@ class GmmConfig:
 
 @dataclass
 class NetworkConfig:
-    layers: int | None = None  # by default these two follow the hours of speech
+    module: str | None = None  # a registered subclass of Network
+    layers: int | None = None  # by default these three follow the hours of speech
     width: int | None = None
+    rank: int | None = None  # of the output layer; 0 leaves it whole
+    normalised: bool = True  # batch normalisation, and shortcuts around the layers
     units: Units = Units.rectified
-    context: int = 5  # frames on each side,
-    stride: int = 3  # this far apart
+    context: int = 3  # frames on each side,
+    stride: int = 1  # this far apart
     hop: int = 1  # a search scores one frame in so many
     bottleneck: int = 40  # of a tandem's network and of MLAN's first level
     realign: bool = False  # train on with the hybrid's own alignment
@@ -211,6 +216,8 @@ class ModelConfig:
             raise InputError("model.network.layers=1 leaves no room for a bottleneck. Give 2 or more.")
         if max((chances := self.network.training.regularisation).dropout, chances.masking) >= 1:
             raise InputError("model.network.training.regularisation has a chance of 1 or more. Give one below 1.")
+        for name in filter(None, [self.network.module, *self.features.steps]):
+            registered(name)
         _check_numbers("model.", self)
 
 
@@ -242,6 +249,8 @@ class TrainConfig:
             raise InputError("lm.export writes the rescoring model, which lm.arpa and passes.ngram=false leave out.")
         for name in ("lm", "search", "logger"):
             _check_numbers(f"{name}.", getattr(self, name))
+        require_at_most(self.lm.max_ngrams, GRAPH_NGRAMS, "lm.max_ngrams is {}", "Lower it")
+        require_at_most(self.lm.new_words, VOCABULARY_WORDS, "lm.new_words is {}", "Lower it")
         models = {}
         for row, changes in (self.rows or {"": {}}).items():
             model = cast(ModelConfig, OmegaConf.to_object(OmegaConf.merge(self.model, changes)))
@@ -260,8 +269,8 @@ class TrainConfig:
 
 
 _MAY_BE_ZERO = set(
-    """boost context deltas distortion dropout frames l2 masking max_wer new_words noisy_copies smoothing speed_copies
-    splice tau weight_decay wer_points""".split()
+    """boost context deltas distortion dropout frames l2 masking max_wer new_words noisy_copies rank smoothing
+    speed_copies splice tau weight_decay wer_points""".split()
 )
 
 

@@ -26,6 +26,18 @@ class Scorecard:
         self._oracle_errors: list[int] = []
         self._confidences, self._right = list[float](), list[bool]()
 
+    @classmethod
+    def joined(cls, parts: Iterable["Scorecard"]) -> "Scorecard":
+        whole = cls()
+        for part in parts:
+            for talk, errors in part._talks.items():
+                whole._talks[talk] += errors
+            whole._worst = heapq.nlargest(WORST, whole._worst + part._worst)
+            whole._oracle_errors += part._oracle_errors
+            whole._confidences += part._confidences
+            whole._right += part._right
+        return whole
+
     def add(self, heard: Heard) -> None:
         if heard.utterance.words is None:
             return

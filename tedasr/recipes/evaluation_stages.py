@@ -10,9 +10,11 @@ from itertools import chain
 from pathlib import Path
 
 from tedasr.corpus.types import Utterance, by_speaker
+from tedasr.features.shards import in_equal_parts
 from tedasr.gmm.model import Gmm
 from tedasr.graphs.usage import Usage
 from tedasr.lm.storage import load_ngrams
+from tedasr.ranks import Ranks
 from tedasr.recipes.acoustics import Acoustics
 from tedasr.recipes.cache import Artifact, File, Files, paths_of
 from tedasr.recipes.dictionary import Dictionary
@@ -21,7 +23,7 @@ from tedasr.recipes.graph_stages import compile_lm
 from tedasr.recipes.progress import track
 from tedasr.recipes.run import FIGURES, Run, Snapshot, stage
 from tedasr.recipes.sources import Speech
-from tedasr.recipes.system import Decoded, Settings, System
+from tedasr.recipes.system import Decoded, Heard, Settings, System
 from tedasr.rescoring.passes import Lattices, Passes
 from tedasr.rescoring.tuning import Dev, PassSwitches, Step
 from tedasr.search.acoustic import AcousticModel
@@ -42,41 +44,48 @@ class Trial:
     speech: Speech
     engine: EngineName
 
-    def run(self, run: Run) -> tuple[System, Iterator[Decoded]]:
-        system = System.from_files(paths_of(self.files), self.settings, run.device)
-        return system, _decode(run, system, self.speech.utterances, self.engine)
+    def opened(self, run: Run, passes: Passes | None = None) -> System:
+        settings = replace(self.settings, passes=passes or self.settings.passes)
+        return System.from_files(paths_of(self.files), settings, run.device)
+
+    def own(self, ranks: Ranks) -> list[Utterance]:
+        """This rank's talks. The ranks' lists, one after the other, have all the talks in order."""
+        parts = in_equal_parts(by_speaker(self.speech.utterances), ranks.count)
+        return [utterance for number in ranks.own(len(parts)) for talk in parts[number] for utterance in talk]
 
     def judge(self, run: Run) -> Callable[[AcousticModel], float]:
-        """The first-pass WER of any model in the place of the system's own."""
-        system = System.from_files(paths_of(self.files), self.settings, run.device)
-        engine = choose_engine(self.engine, run.device)
-        batches = system.acoustics.adapted(self.speech.utterances, partial(engine.decode, system.graph))
-        utterances, speech = (list(chain(*parts)) for parts in zip(*batches, strict=True))
+        """The first-pass WER of any model in the place of the system's own. Every rank must ask."""
+        system, engine = self.opened(run), choose_engine(self.engine, run.device)
+        batches = list(system.acoustics.adapted(self.own(run.ranks), partial(engine.decode, system.graph)))
+        utterances, speech = [u for some, _ in batches for u in some], [each for _, some in batches for each in some]
 
         def wer(model: AcousticModel) -> float:
             lattices = system.search((each._replace(model=model) for each in speech), engine)
-            return first_pass_wer(system, map(Decoded, utterances, lattices))
+            return first_pass_wer(system, chain(*run.ranks.gathered([list(map(Decoded, utterances, lattices))])))
 
         return wer
 
 
-@stage("evaluate", version=2)
+@stage("evaluate", version=2, spread=True)
 def tune(run: Run, folder: Path, trial: Trial, allowed: PassSwitches) -> None:
     """Every pass that is allowed is tuned, and then scored."""
-    everything = Passes(ngram=allowed.ngram, rnn_share=float(allowed.rnn))
-    system, stream = replace(trial, settings=replace(trial.settings, passes=everything)).run(run)
-    decoded = list(stream)
-    lattices, references = Lattices([each.lattice for each in decoded], system.rescorer), _references(decoded)
-    steps = Dev(lattices, references, system.words, system.settings.search.acoustic_scale).tune(allowed)
-    (folder / STEPS).write_text(json.dumps([(name, asdict(passes), kept) for name, passes, kept in steps]))
-    _score(folder, system, [(decoded, lattices)], steps)
+    system = trial.opened(run, Passes(ngram=allowed.ngram, rnn_share=float(allowed.rnn)))
+    decoded = list(chain(*run.ranks.gathered([list(_decode(run, system, trial.own(run.ranks), trial.engine))])))
+    if run.ranks.leads:
+        lattices, references = Lattices([each.lattice for each in decoded], system.rescorer), _references(decoded)
+        steps = Dev(lattices, references, system.words, system.settings.search.acoustic_scale).tune(allowed)
+        (folder / STEPS).write_text(json.dumps([(name, asdict(passes), kept) for name, passes, kept in steps]))
+        _score(folder, system, _heard(system, [(decoded, lattices)], steps), steps)
 
 
-@stage("evaluate", version=2)
+@stage("evaluate", version=2, spread=True)
 def evaluate(run: Run, folder: Path, trial: Trial, steps: list[Step]) -> None:
     everything = Passes(ngram=any(s.passes.ngram for s in steps), rnn_share=max(s.passes.rnn_share for s in steps))
-    system, decoded = replace(trial, settings=replace(trial.settings, passes=everything)).run(run)
-    _score(folder, system, system.batches(decoded), steps)
+    system = trial.opened(run, everything)
+    own = _heard(system, system.batches(_decode(run, system, trial.own(run.ranks), trial.engine)), steps)
+    heard = chain(*run.ranks.gathered([list(own)]))
+    if run.ranks.leads:
+        _score(folder, system, heard, steps)
 
 
 def steps_of(tuned: Artifact) -> list[Step]:
@@ -96,15 +105,21 @@ def segments_of(scored: Artifact) -> dict[str, list[Segment]]:
     }
 
 
-def _score(folder: Path, system: System, batches: Iterable[tuple[list[Decoded], Lattices]], steps: list[Step]) -> None:
+def _heard(
+    system: System, batches: Iterable[tuple[list[Decoded], Lattices]], steps: list[Step]
+) -> Iterator[tuple[str, Heard]]:
+    for decoded, lattices in batches:
+        for name, passes, _ in steps:
+            yield from ((name, heard) for heard in system.hear(decoded, lattices, passes))
+
+
+def _score(folder: Path, system: System, after_steps: Iterable[tuple[str, Heard]], steps: list[Step]) -> None:
     scorecards, segments = defaultdict[str, Scorecard](Scorecard), defaultdict(list)
     final = [step.name for step in steps if step.kept][-1]
     scorecards[final] = Scorecard(system.words)
-    for decoded, lattices in batches:
-        for name, passes, _ in steps:
-            for heard in system.hear(decoded, lattices, passes):
-                scorecards[name].add(heard if name == final else heard._replace(lattice=None))
-                segments[name].append(heard.segment)
+    for name, heard in after_steps:
+        scorecards[name].add(heard if name == final else heard._replace(lattice=None))
+        segments[name].append(heard.segment)
     after = {step.name: scorecards[step.name].figures()["wer"] for step in steps}
     (folder / FIGURES).write_text(json.dumps({"wer_after": after, **scorecards[final].figures()}))
     (folder / SEGMENTS).write_text(json.dumps({**segments, FINAL: segments[final]}))

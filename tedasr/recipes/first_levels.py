@@ -8,7 +8,7 @@ from tedasr.errors import InputError
 from tedasr.features.cepstra import frame_shift_of
 from tedasr.neural.encoder import Encoder, pretrained
 from tedasr.recipes.branch_stages import PretrainedLayers
-from tedasr.recipes.cache import File, Files, contents_key
+from tedasr.recipes.cache import Files
 from tedasr.recipes.config import EncoderConfig
 from tedasr.recipes.module_files import load_for_inference
 from tedasr.recipes.run import Run
@@ -18,16 +18,12 @@ from tedasr.recipes.system_files import ADAPTED_FEATURES, ENCODER, FEATURES, NET
 
 def saved_network(run: Run, system: str, frame_shift: float) -> Files:
     """With the steps that make its input."""
-    paths = one_system(run, system).paths
+    paths = (saved := one_system(run, system)).paths
     if NETWORK not in paths or ENCODER in paths:
         raise InputError(f"{system} cannot be a first level. Name a hybrid system that has no pretrained encoder.")
     if (theirs := frame_shift_of(load_for_inference(paths[FEATURES], torch.device("cpu")))) != frame_shift:
         raise InputError(f"{system} has frames {theirs} s apart. Set model.features.frame_shift to that.")
-    return {
-        name: File(contents_key(paths[name]), paths[name])
-        for name in (FEATURES, ADAPTED_FEATURES, NETWORK)
-        if name in paths
-    }
+    return {name: saved.file(name) for name in (FEATURES, ADAPTED_FEATURES, NETWORK) if name in paths}
 
 
 def pretrained_layers(config: EncoderConfig) -> PretrainedLayers:

@@ -2,14 +2,20 @@
 
 import logging
 import math
+import signal
+import sys
+import time
 import warnings
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from lightning import Callback, LightningModule, Trainer
-from lightning.pytorch.plugins.environments import LightningEnvironment
+from lightning import LightningModule, Trainer
+from lightning.pytorch.callbacks import Checkpoint
+from lightning.pytorch.utilities.exceptions import SIGTERMException
 
+from tedasr.recipes.lightning_ranks import trainer_keys
 from tedasr.recipes.run import Run, Snapshot
 
 Precision = Literal["32-true", "bf16-mixed", "16-mixed"]
@@ -19,6 +25,7 @@ PRECISIONS: dict[torch.dtype, Precision] = {
     torch.float16: "16-mixed",
 }
 POINTS_IN_ONE_EPOCH = 20
+WORTH_SAVING = 2.0  # seconds of work
 
 
 def fit(
@@ -31,32 +38,75 @@ def fit(
     snapshot: Callable[[], Snapshot] | None = None,
     label: str = "",
 ) -> None:
-    """With a `snapshot`, and a logger that asks for it, the learning curve has the dev WER too."""
+    """It goes on from the last epoch of a run that was stopped, to the same result.
+
+    With a `snapshot`, and a logger that asks for it, the learning curve has the dev WER too.
+    """
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
+    checkpoint = run.checkpoints / f"{label or 'last'}.ckpt"
     with warnings.catch_warnings(), run.progress(f"{run.stage_name} {label}".strip(), epochs) as advance:
         warnings.filterwarnings("ignore", module=r"lightning\.")  # advice on loaders and optimisers that we lack
-        Trainer(
+        trainer = Trainer(
             accelerator=run.device.type,
-            devices=1,
+            devices=[run.device.index or 0] if run.device.type == "cuda" else 1,
             precision=precision,
             max_epochs=epochs,
-            callbacks=[_Reporter(run, advance, snapshot, label)],
-            plugins=[LightningEnvironment()],  # one process, even within a SLURM job
+            callbacks=[_Reporter(run, advance, snapshot, label), _Resumable(checkpoint)],
             logger=False,
-            enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
             num_sanity_val_steps=0,
-        ).fit(module, batches, held_out)
+            **trainer_keys(run.ranks, module),
+        )
+        try:
+            trainer.fit(
+                module, batches, held_out, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True
+            )
+        except SIGTERMException:  # whose own status would be that of success
+            sys.exit(128 + signal.SIGTERM)
+    torch.manual_seed(0)  # what follows must not depend on how many epochs ran in this process
 
 
-class _Reporter(Callback):
-    """A point of the curve for each epoch, or several when there is only one."""
+class _Resumable(Checkpoint):
+    """Each epoch has its own seed, so that a checkpoint needs no generator's state."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._saved_at = path, time.perf_counter()
+
+    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
+        torch.manual_seed(trainer.current_epoch * trainer.world_size + trainer.global_rank)
+
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        # After its last epoch an EM module holds alignments, which are not saved.
+        wanted = trainer.current_epoch + 1 != trainer.max_epochs or bool(trainer.optimizers)
+        if trainer.strategy.broadcast(wanted and time.perf_counter() - self._saved_at >= WORTH_SAVING):
+            trainer.save_checkpoint(new := self.path.with_suffix(".new"))
+            if trainer.is_global_zero:
+                new.replace(self.path)
+            self._saved_at = time.perf_counter()
+
+
+class _Reporter(Checkpoint):
+    """A point of the curve for each epoch, or several when there is only one.
+
+    Only a `Checkpoint` ends an epoch after the module has.
+    """
 
     def __init__(
         self, run: Run, advance: Callable[[float], None], snapshot: Callable[[], Snapshot] | None, label: str
     ) -> None:
         self.run, self.advance, self.snapshot, self.label = run, advance, snapshot, label
+        self.points: list[dict[str, float]] = []
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"points": self.points}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        for point in state_dict["points"]:
+            self._log(point)
+
+    def on_train_start(self, trainer: Trainer, module: LightningModule) -> None:
+        self.advance(trainer.current_epoch)
 
     def on_train_batch_end(
         self, trainer: Trainer, module: LightningModule, outputs: Any, batch: Any, index: int
@@ -66,14 +116,9 @@ class _Reporter(Callback):
         if trainer.max_epochs == 1 and index % every == every - 1 and trainer.callback_metrics:
             self._report(trainer, index + 1, last=False)
 
-    def on_train_epoch_start(self, trainer: Trainer, module: LightningModule) -> None:
-        # A module ends its epoch after the callbacks do, so the epoch is reported when the next begins.
-        if trainer.current_epoch:
-            self._report(trainer, trainer.current_epoch, last=False)
-
-    def on_train_end(self, trainer: Trainer, module: LightningModule) -> None:
-        if self.snapshot or trainer.max_epochs != 1:
-            self._report(trainer, trainer.current_epoch, last=True)
+    def on_train_epoch_end(self, trainer: Trainer, module: LightningModule) -> None:
+        if self.snapshot or trainer.max_epochs != 1 or not self.points:
+            self._report(trainer, trainer.current_epoch + 1, last=trainer.current_epoch + 1 == trainer.max_epochs)
 
     def _report(self, trainer: Trainer, step: int, last: bool) -> None:
         prefix = f"{self.label.replace(' ', '_')}_" if self.label else ""
@@ -83,4 +128,8 @@ class _Reporter(Callback):
             if last or step % every == 0:
                 with self.run.timed(f"{self.run.stage_name}_curve", "evaluate"):
                     point["dev_wer"] = self.run.dev_wer(self.snapshot())
-        self.run.tracker.log_point(self.run.stage_name, {"step": step, **point})
+        self._log({"step": step, **point})
+
+    def _log(self, point: dict[str, float]) -> None:
+        self.points.append(point)
+        self.run.tracker.log_point(self.run.stage_name, point)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from tedasr.corpus.types import by_speaker
+from tedasr.extensions import Extension
 from tedasr.features.chain import FeatureOptions, ProjectionKind
 from tedasr.gmm.training import EmSchedule
 from tedasr.recipes.adaptation_stages import first_pass_model, gender_dependent, map_adapted, speaker_adapted_frames
@@ -118,13 +119,14 @@ class GmmRecipe:
             frames = frames_from_frames(run, "projected_features", data.frames, learnt / PROJECTION)
             data = TrainingSet(speech, frames, {FEATURES: learnt / FEATURES})
             aligned = self._with_new_tree("projected_tree", replace(aligned, data=data), states)
-        return data, mixtures(run, "triphones", aligned, None, self.setup, _sized(gmm.triphones, "gaussians", speech))
+        return data, mixtures(run, "triphones", aligned, self.setup, _sized(gmm.triphones, "gaussians", speech))
 
     def _with_new_tree(self, name: str, aligned: Aligned, states: int) -> Aligned:
         return Aligned(aligned.data, tree(self.run, name, aligned, states, self.config.gmm.frames_per_state))
 
     def _base_features(self, speech: Speech) -> TrainingSet:
-        steps = plain_front_end(self.run, "front_end", self.config.features) / FEATURES
+        options = self.config.features
+        steps = plain_front_end(self.run, "front_end", options, list(map(Extension, options.steps))) / FEATURES
         if self.config.vtln:
             steps = warping_front_end(self.run, "vtln", steps, speech.audio) / FEATURES
         return TrainingSet(speech, frames_from_audio(self.run, "features", speech.audio, steps), {FEATURES: steps})
@@ -140,9 +142,7 @@ class GmmRecipe:
         aligned = self._with_new_tree("sat_tree", Aligned(replace(raw, frames=frames), model), states)
         frames = speaker_adapted_frames(run, "sat_cmllr", aligned, None, gmm.sat_rounds)
         data = TrainingSet(speech, frames, {**raw.files, CANONICAL: frames / CANONICAL})
-        model = mixtures(
-            run, "sat", replace(aligned, data=data), None, self.setup, _sized(gmm.sat, "sat_gaussians", speech)
-        )
+        model = mixtures(run, "sat", replace(aligned, data=data), self.setup, _sized(gmm.sat, "sat_gaussians", speech))
         independent = first_pass_model(run, "first_pass", Aligned(data, model), raw)
         return (
             replace(data, files={**data.files, FIRST_PASS: independent / GMM, SECOND_PASS: model / GMM}),

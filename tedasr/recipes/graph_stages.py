@@ -6,6 +6,7 @@ from tedasr.graphs.compiler import decoding_graph
 from tedasr.graphs.storage import save_graph
 from tedasr.graphs.usage import Usage
 from tedasr.hmm.model import Hmm
+from tedasr.limits import GRAPH_NGRAMS, VOCABULARY_WORDS, require_at_most
 from tedasr.lm.grammar import ngram_grammar
 from tedasr.lm.ngrams import NgramModel
 from tedasr.lm.storage import load_ngrams
@@ -20,6 +21,8 @@ from tedasr.text.words import fold
 
 def compile_lm(model: NgramModel, lexicon: Lexicon, hmm: Hmm, usage: Usage) -> tuple[Graph, list[str]]:
     """HCLG, and the words of its labels."""
+    require_at_most(len(model.vocabulary), VOCABULARY_WORDS, "The language model has {} words", "Use fewer")
+    require_at_most(len(model), GRAPH_NGRAMS, "The language model has {} n-grams", "Prune it")
     lexicon = lexicon.restricted(map(fold, model.vocabulary))
     return decoding_graph(ngram_grammar(model, lexicon), lexicon, hmm, usage), lexicon.words
 

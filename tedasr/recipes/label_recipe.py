@@ -7,7 +7,6 @@ from typing import Any
 
 from tedasr.corpus.types import Utterance, hours
 from tedasr.errors import InputError
-from tedasr.recipes.cache import File, contents_key
 from tedasr.recipes.config import LabelConfig
 from tedasr.recipes.dictionary import Dictionary, completed
 from tedasr.recipes.label_stages import Labeller, checked_talks, checks_of, found_speech
@@ -30,9 +29,8 @@ class Labels:
 
 def saved_labeller(run: Run, system: str, engine: EngineName) -> Labeller:
     saved = one_system(run, system)
-    paths = {name: path for name, path in saved.paths.items() if name not in (GRAPH, ARPA, LARGER_LM, RNN)}
-    files = {name: File(contents_key(path), path) for name, path in paths.items()}
-    return Labeller(files, saved.settings, Dictionary.read(SourceFile(paths[LEXICON])), engine)
+    files = {name: saved.file(name) for name in saved.paths if name not in (GRAPH, ARPA, LARGER_LM, RNN)}
+    return Labeller(files, saved.settings, Dictionary.read(SourceFile(saved.paths[LEXICON])), engine)
 
 
 def label(run: Run, name: str, talks: list[Subtitled], labeller: Labeller, config: LabelConfig | None) -> Labels:

@@ -1,7 +1,7 @@
 """The stages that find the speech in subtitled talks, and check their subtitles against it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,14 +33,16 @@ class Labeller:
     engine: EngineName
 
 
-@stage("train", version=2)
+@stage("train", version=2, spread=True)
 def found_speech(run: Run, folder: Path, audio: Audio) -> None:
-    found = map_large(lambda whole: segment(whole.recording, run.device, wary=False), audio.utterances)
-    for number, utterances in enumerate(track(run.progress, run.stage_name, found, len(audio.utterances))):
+    def find(number: int) -> None:
+        utterances = segment(audio.utterances[number].recording, run.device, wary=False)
         _save(folder, number, [(each.start, each.end, each.speaker_name, each.gender) for each in utterances])
 
+    _for_own(run, find, len(audio.utterances))
 
-@stage("train", version=2)
+
+@stage("train", version=2, spread=True)
 def checked_talks(
     run: Run, folder: Path, talks: list[Subtitled], speech: Artifact, labeller: Labeller, by_alignment: bool
 ) -> None:
@@ -59,7 +61,12 @@ def checked_talks(
             heard[hearing.home(said)].words.append(Word(said.word, start, end, matches))
         _save(folder, number, [each[1:] for each in (heard if by_alignment else checked(heard, script.words))])
 
-    list(track(run.progress, run.stage_name, map_large(check, range(len(talks))), len(talks)))
+    _for_own(run, check, len(talks))
+
+
+def _for_own(run: Run, work: Callable[[int], None], talks: int) -> None:
+    own = run.ranks.own(talks)
+    list(track(run.progress, run.stage_name, map_large(work, own), len(own)))
 
 
 def checks_of(talks: list[Subtitled], speech: Artifact, checks: Artifact) -> Iterator[list[Checked]]:

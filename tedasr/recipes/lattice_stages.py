@@ -24,7 +24,7 @@ from tedasr.search.selection import choose_engine
 LATTICES_IN_FILE = 32
 
 
-@stage("train", version=1)
+@stage("train", version=1, spread=True)
 def weak_lattices(
     run: Run, folder: Path, aligned: Aligned, model: File, usage: File, setup: AlignmentSetup, options: DecodeOptions
 ) -> None:
@@ -33,9 +33,10 @@ def weak_lattices(
     text = Text.of(speech.sentences)
     unigram = train_kneser_ney(text, text.words, 1)
     graph, _ = compile_lm(unigram, setup.dictionary.lexicon, aligned.hmm(), load_usage(usage.path))
-    for number, shard in enumerate(aligned.data.shards()):
+    engine = choose_engine(setup.engine, run.device)
+    for number, shard in run.own(aligned.data.shards()):
         utterances = (Scorable(scorer, frames) for frames in shard.frames.to(run.device))
-        decoded = choose_engine(setup.engine, run.device).decode(graph, utterances, options)
+        decoded = engine.decode(graph, utterances, options)
         lattices = track(run.progress, f"{run.stage_name}, shard {number + 1}", decoded, len(shard.frames))
         for part in count():
             if not (some := list(islice(lattices, LATTICES_IN_FILE))):

@@ -4,29 +4,28 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from lightning.pytorch.loggers import CSVLogger, WandbLogger
+from lightning.pytorch.loggers import CSVLogger
 
-from tedasr.errors import InputError
-from tedasr.recipes.tracking import LoggerConfig, LoggerKind, Tracker
-
-
-def start_tracker(config: LoggerConfig, out: Path, settings: dict[str, Any]) -> Tracker:
-    logger = _started_wandb(config, out) if config.kind == LoggerKind.wandb else _fresh_csv(out)
-    logger.log_hyperparams(settings)
-    return Tracker(config, logger)
+from tedasr.recipes.tracking import LoggerConfig, LoggerKind, Sink, Tracker
+from tedasr.recipes.wandb_sink import WandbSink
 
 
-def _fresh_csv(out: Path) -> CSVLogger:
-    shutil.rmtree(out / "logs" / "csv", ignore_errors=True)
-    return CSVLogger(out / "logs", name="csv", version="")
+def start_tracker(config: LoggerConfig, out: Path, cache: Path, settings: dict[str, Any]) -> Tracker:
+    is_wandb = config.kind == LoggerKind.wandb
+    return Tracker(config, WandbSink(config, out, cache, settings) if is_wandb else _CsvSink(out, settings))
 
 
-def _started_wandb(config: LoggerConfig, out: Path) -> WandbLogger:
-    import wandb  # slow to import, and only for those who ask for it
+class _CsvSink(Sink):
+    def __init__(self, out: Path, settings: dict[str, Any]) -> None:
+        shutil.rmtree(out / "logs" / "csv", ignore_errors=True)
+        self.logger = CSVLogger(out / "logs", name="csv", version="")
+        self.logger.log_hyperparams(settings)
 
-    try:
-        run = wandb.init(project=config.project, dir=out, mode="offline" if config.offline else None)
-    except wandb.errors.Error as error:
-        reason = str(error).strip().splitlines()[0]
-        raise InputError(f"wandb did not start ({reason}). Run `wandb login`, or add logger.offline=true.") from None
-    return WandbLogger(experiment=run)
+    def point(self, curve: str, number: int, point: dict[str, float]) -> None:
+        self.logger.log_metrics({f"{curve}/{name}": value for name, value in point.items()})
+
+    def results(self, results: dict[str, Any], system: Path) -> None:
+        self.logger.log_metrics({f"wer/{name}": wer for name, wer in results["wer"].items()})
+
+    def close(self, succeeded: bool) -> None:
+        self.logger.finalize("success" if succeeded else "failed")

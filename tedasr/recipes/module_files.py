@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from tedasr.adaptation.vtln import Vtln
+from tedasr.extensions import registered
 from tedasr.features.affine import Affine
 from tedasr.features.cepstra import Cepstra
 from tedasr.features.chain import Append, Beside
@@ -21,7 +22,7 @@ from tedasr.lm.rnn import RnnLm
 from tedasr.neural.encoder import Encoder
 from tedasr.neural.network import Bottleneck, Network, PhonePosteriors
 
-# Only these can be built from a file, so opening a system runs no code of its author's.
+# Only these, and what the user has registered, can be built from a file. So a system runs no code of its author's.
 TYPES = {
     kind.__name__: kind
     for kind in (
@@ -60,7 +61,7 @@ def _describe(value: Any) -> Any:
     if isinstance(value, nn.Sequential):
         return {"type": type(value).__name__, "steps": [_describe(step) for step in value]}
     if isinstance(value, nn.Module):
-        parameters = inspect.signature(type(value)).parameters.values()
+        parameters = inspect.signature(Network if isinstance(value, Network) else type(value)).parameters.values()
         names = [parameter.name for parameter in parameters if parameter.kind == parameter.POSITIONAL_OR_KEYWORD]
         return {"type": type(value).__name__, **{name: _describe(getattr(value, name)) for name in names}}
     return value
@@ -70,4 +71,5 @@ def _build(description: Any) -> Any:
     if not isinstance(description, dict):
         return description
     arguments = {name: _build(value) for name, value in description.items() if name not in ("type", "steps")}
-    return TYPES[description["type"]](*map(_build, description.get("steps", [])), **arguments)
+    kind = TYPES.get(description["type"]) or registered(description["type"])
+    return kind(*map(_build, description.get("steps", [])), **arguments)

@@ -1,9 +1,9 @@
 """The stage that trains a GMM by minimum phone error."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from tedasr.features.shards import OnDemand
 from tedasr.gmm.mpe import MpeOptions, MpeShard, MpeTraining
 from tedasr.recipes.alignment_stages import Aligned
 from tedasr.recipes.cache import Artifact, File
@@ -12,10 +12,9 @@ from tedasr.recipes.fitting import fit
 from tedasr.recipes.lattice_stages import load_lattice
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.system_files import GMM, for_search, load_gmm, save_gmm
-from tedasr.search.lattice import Lattice
 
 
-@stage("train", version=2)
+@stage("train", version=3, spread=True)
 def minimum_phone_error(
     run: Run, folder: Path, aligned: Aligned, start: File, lattices: Artifact, options: MpeOptions, dev: Trial
 ) -> None:
@@ -23,17 +22,14 @@ def minimum_phone_error(
 
     Rescoring one search's lattices would favour the model whose alignments they hold.
     """
-    judge = dev.judge(run)
+    judge, shards = dev.judge(run), aligned.shards()
 
-    def of_shard(number: int, utterances: int) -> Iterator[Lattice]:
-        return (load_lattice(lattices, number, index) for index in range(utterances))
+    def with_lattices(number: int) -> MpeShard:
+        shard, path = shards[number]
+        return MpeShard(shard.frames, path, map(partial(load_lattice, lattices, number), range(len(shard.frames))))
 
-    shards = [
-        MpeShard(shard.frames, path, partial(of_shard, number, len(shard.frames)))
-        for number, (shard, path) in enumerate(aligned.shards())
-    ]
-    module = MpeTraining(
-        load_gmm(start.path, run.device), aligned.hmm().tree, shards, options, lambda gmm: judge(for_search(gmm))
-    )
+    gmm, opened = load_gmm(start.path, run.device), OnDemand(len(shards), with_lattices)
+    module = MpeTraining(gmm, aligned.hmm().tree, opened, options, lambda gmm: judge(for_search(gmm)))
     fit(run, module, options.iterations)
-    save_gmm(module.best, folder / GMM)
+    if run.ranks.leads:
+        save_gmm(module.best, folder / GMM)

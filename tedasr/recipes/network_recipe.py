@@ -4,22 +4,34 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tedasr.augmentation.perturbation import perturbations
+from tedasr.extensions import Extension
 from tedasr.features.chain import ProjectionKind
 from tedasr.features.shards import open_shards
 from tedasr.neural.precision import fastest_dtype
+from tedasr.neural.sequence import NetworkCriterion
 from tedasr.recipes.adaptation_stages import speaker_adapted_frames
 from tedasr.recipes.alignment_stages import Aligned, AlignmentSetup, align
 from tedasr.recipes.branch_stages import Outputs, appended, bridge, chained, encoder_branch, network_branch
 from tedasr.recipes.cache import File, Files
 from tedasr.recipes.config import OTHER
-from tedasr.recipes.copies import Copy, perturbed_frames
+from tedasr.recipes.copies import Copy
 from tedasr.recipes.evaluation_stages import Trial
 from tedasr.recipes.feature_stages import frames_from_audio, frames_from_frames
 from tedasr.recipes.first_levels import pretrained_layers, saved_network
 from tedasr.recipes.fitting import PRECISIONS, Precision
 from tedasr.recipes.gmm_recipe import GmmRecipe, Trained
 from tedasr.recipes.lattice_stages import weak_lattices
-from tedasr.recipes.network_stages import Shape, cross_entropy, new_outputs, pretrain, sequence_training, through_em
+from tedasr.recipes.network_stages import (
+    Lesson,
+    Shape,
+    cross_entropy,
+    lattice_free_mmi,
+    new_outputs,
+    pretrain,
+    sequence_training,
+    through_em,
+    with_hop,
+)
 from tedasr.recipes.sizes import size_for
 from tedasr.recipes.system_files import ADAPTED_FEATURES, CANONICAL, ENCODER, FEATURES, NETWORK, STEP, USAGE
 
@@ -45,7 +57,11 @@ class NetworkRecipe:
             copies = [replace(each, alignment=alignment) for each in copies]
             network = self._trained(f"{name}_realigned", copies, network, further=True, is_hybrid=True)
         files = {**copies[0].data.files, **trained.hmms, NETWORK: network}
-        return files | {NETWORK: self._sequence_trained(copies[0], files)} if config.mpe else files
+        if config.mpe:
+            files[NETWORK] = self._sequence_trained(copies, files)
+        if config.network.hop > 1:
+            files[NETWORK] = with_hop(run, "hop", files[NETWORK], config.network.hop) / NETWORK
+        return files
 
     def tandem(self) -> Files:
         """Its networks take frames that are not adapted, so that the whole GMM recipe can follow them."""
@@ -96,7 +112,7 @@ class NetworkRecipe:
         step = encoder_branch(run, "encoder", original, source, config.features.frame_shift, config.encoder.dim) / STEP
         return [
             each.with_frames(
-                perturbed_frames(
+                frames_from_audio(
                     run, _numbered("encoder_features", number), audio, step, each.perturbation, each.data.frames
                 ),
                 each.data.files | {ENCODER: step},
@@ -106,7 +122,7 @@ class NetworkRecipe:
 
     def _copies(self, aligned: Aligned, adapted: bool) -> list[Copy]:
         """The original comes first."""
-        run, (speech, frames, files) = self.gmm.run, vars(aligned.data).values()
+        run, speech, frames, files = self.gmm.run, aligned.data.speech, aligned.data.frames, aligned.data.files
         copies = [original := Copy(aligned.data, aligned.alignment, frames, None)]
         if not adapted and CANONICAL in files:
             files = {FEATURES: files[FEATURES]}
@@ -114,7 +130,7 @@ class NetworkRecipe:
                 original.with_frames(frames_from_audio(run, "plain_features", speech.audio, files[FEATURES]), files)
             ]
         for number, change in enumerate(perturbations(self.gmm.config.network.augmentation, speech.hours), 1):
-            frames = perturbed_frames(run, _numbered("features", number), speech.audio, files[FEATURES], change, None)
+            frames = frames_from_audio(run, _numbered("features", number), speech.audio, files[FEATURES], change)
             copy = replace(original, perturbation=change).with_frames(frames, files)
             if CANONICAL in files:
                 copy = copy.with_frames(
@@ -135,29 +151,29 @@ class NetworkRecipe:
     def _network(self, name: str, copies: list[Copy], bottleneck: int = 0, is_hybrid: bool = False) -> File:
         config, hours = self.gmm.config.network, copies[0].data.speech.hours
         layers, width = config.layers or size_for("layers", hours), config.width or size_for("width", hours)
-        shape = Shape(
-            config.context * config.stride, layers, width, bottleneck, config.units, config.stride, config.hop
-        )
-        start = pretrain(self.gmm.run, f"{name}_rbms", copies, shape, config.rbm, self._precision) / NETWORK
+        rank = size_for("rank", hours) if config.rank is None else config.rank
+        window, own = config.context * config.stride, Extension(config.module) if config.module else None
+        shape = Shape(window, layers, width, bottleneck, config.units, config.stride, config.normalised, rank)
+        start = pretrain(self.gmm.run, f"{name}_rbms", copies, own, shape, config.rbm, self._precision) / NETWORK
         return self._trained(name, copies, start, is_hybrid=is_hybrid)
 
     def _trained(
         self, name: str, copies: list[Copy], start: File, further: bool = False, is_hybrid: bool = False
     ) -> File:
+        return cross_entropy(self.gmm.run, name, self._lesson(copies, further), start, is_hybrid) / NETWORK
+
+    def _lesson(self, copies: list[Copy], further: bool = False) -> Lesson:
         options, hours = self.gmm.config.network.training, copies[0].data.speech.hours
         options = replace(options, batch_size=options.batch_size or size_for("batch_size", hours))
         if further:
-            options = replace(
-                options, max_epochs=max(round(FURTHER_EPOCHS * options.max_epochs), 1), rate=FURTHER_RATE * options.rate
-            )
-        acoustic_dim = min(open_shards(copies[0].timing.folder)[0].dim, _dim(copies))
-        return (
-            cross_entropy(self.gmm.run, name, copies, start, options, acoustic_dim, self._precision, is_hybrid)
-            / NETWORK
-        )
+            epochs = max(round(FURTHER_EPOCHS * options.max_epochs), 1)
+            options = replace(options, max_epochs=epochs, rate=FURTHER_RATE * options.rate)
+        return Lesson(copies, options, min(open_shards(copies[0].timing.folder)[0].dim, _dim(copies)), self._precision)
 
-    def _sequence_trained(self, aligned: Aligned, files: Files) -> File:
-        gmm, config, start = self.gmm, self.gmm.config.network, files[NETWORK]
+    def _sequence_trained(self, copies: list[Copy], files: Files) -> File:
+        gmm, config, start, aligned = self.gmm, self.gmm.config.network, files[NETWORK], copies[0]
+        if config.sequence.criterion == NetworkCriterion.lattice_free:
+            return lattice_free_mmi(gmm.run, "mmi", self._lesson(copies), start, config.sequence.lattice_free) / NETWORK
         lattices = weak_lattices(
             gmm.run, "mpe_lattices", aligned, start, files[USAGE], gmm.setup, config.sequence.lattices
         )

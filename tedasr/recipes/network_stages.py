@@ -1,15 +1,19 @@
 """The stages that pretrain and train a network."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
+from tedasr.extensions import Extension, registered
+from tedasr.features.shards import OnDemand
 from tedasr.hmm.contexts import UNALIGNED
-from tedasr.neural.batches import Batches, LabelledShard, split_held_out
+from tedasr.neural.batches import Batches, LabelledShard, part_of
 from tedasr.neural.cross_entropy import CrossEntropyOptions, CrossEntropyTraining, log_priors
+from tedasr.neural.lattice_free import RUN, LatticeFreeOptions, LatticeFreeTraining, StateBigram
 from tedasr.neural.network import Bottleneck, Network, Units
 from tedasr.neural.rbm import RbmOptions, stacked_rbms
 from tedasr.neural.regularisation import RegularisationOptions
@@ -37,62 +41,82 @@ class Shape:
     bottleneck: int
     units: Units
     stride: int
-    hop: int
+    normalised: bool
+    rank: int
 
 
-@stage("train", version=2)
+@dataclass(frozen=True)
+class Lesson:
+    copies: list[Copy]  # the original first
+    options: CrossEntropyOptions
+    acoustic_dim: int  # a frame's first values; the rest come from other networks
+    precision: Precision
+
+
+@stage("train", version=3, spread=True)
 def pretrain(
-    run: Run, folder: Path, copies: list[Copy], shape: Shape, options: RbmOptions, precision: Precision
+    run: Run,
+    folder: Path,
+    copies: list[Copy],
+    own: Extension | None,
+    shape: Shape,
+    options: RbmOptions,
+    precision: Precision,
 ) -> None:
-    shards, _ = _training_and_held_out(copies)
-    network = Network(shards[0].frames.dim, states=copies[0].hmm().tree.num_states, **vars(shape))
-    if options.frames:
-        batches = Batches(shards, network, options.batch_size, run.device, options.frames)
+    """A user's `own` network is not pretrained, since its layers may be anything."""
+    shards = _labelled(copies)
+    kind = registered(own.name) if own else Network
+    network = kind(shards[0].frames.dim, states=copies[0].hmm().tree.num_states, **vars(shape))
+    if options.frames and not own:
+        batches = Batches(shards, network, options.batch_size, run.device, options.frames, run.ranks)
         for depth, rbm in enumerate(stacked_rbms(network, options), 1):
             fit(run, rbm, 1, batches, precision=precision, label=f"layer {depth}")
-    save_module(network, folder / NETWORK)
+    _save(run, network, folder / NETWORK)
 
 
 @stage("train", version=1)
 def new_outputs(run: Run, folder: Path, start: File, targets: Aligned) -> None:
     """A network of another system, with a fresh layer for these tied states."""
     network = load_network(start.path)
-    network.states = targets.hmm().tree.num_states
-    network.output, network.log_priors = torch.nn.Linear(network.width, network.states), torch.zeros(network.states)
+    network.renew_outputs(targets.hmm().tree.num_states)
     save_module(network, folder / NETWORK)
 
 
-@stage("train", version=2)
-def cross_entropy(
-    run: Run,
-    folder: Path,
-    copies: list[Copy],
-    start: File,
-    options: CrossEntropyOptions,
-    acoustic_dim: int,
-    precision: Precision,
-    is_hybrid: bool,
+@stage("train", version=3, spread=True)
+def cross_entropy(run: Run, folder: Path, lesson: Lesson, start: File, is_hybrid: bool) -> None:
+    network = load_network(start.path)
+    network.log_priors = log_priors(_labelled(lesson.copies), network.states)
+    _train(run, folder, lesson, CrossEntropyTraining(network, lesson.options, lesson.acoustic_dim), 1, is_hybrid)
+
+
+@stage("train", version=1, spread=True)
+def lattice_free_mmi(run: Run, folder: Path, lesson: Lesson, start: File, own: LatticeFreeOptions) -> None:
+    original = lesson.copies[0]
+    bigram = StateBigram.estimate((tied_states(path) for _, path in original.shards()), original.hmm(), run.device)
+    options = replace(lesson.options, max_epochs=own.epochs, rate=own.rate)
+    module = LatticeFreeTraining(load_network(start.path), options, lesson.acoustic_dim, bigram, own)
+    _train(run, folder, lesson, module, RUN, is_hybrid=True)
+
+
+def _train(
+    run: Run, folder: Path, lesson: Lesson, module: CrossEntropyTraining, in_a_row: int, is_hybrid: bool
 ) -> None:
+    """The same utterances are held out of every copy, and are judged as they were."""
+    network, options, original = module.network, module.options, lesson.copies[:1]
     assert options.batch_size
-    network, hmm = load_network(start.path), copies[0].hmm()
-    training, held_out = _training_and_held_out(copies)
-    network.log_priors = log_priors(training, network.states)
-    epoch = sum(int((shard.states >= 0).sum()) for shard in training) // len(copies)
-    fit(
-        run,
-        CrossEntropyTraining(network, options, acoustic_dim),
-        options.max_epochs,
-        Batches(training, network, options.batch_size, run.device, epoch),
-        Batches(held_out, network, HELD_OUT_BATCH, run.device),
-        precision,
-        snapshot=(lambda: Snapshot(copies[0].data.files, hmm, network.for_inference(run.device)))
-        if is_hybrid
-        else None,
-    )
-    save_module(network, folder / NETWORK)
+    size = options.batch_size * (2 if in_a_row > 1 else 1)  # the frames of a run are much alike
+    epoch = sum(int(np.count_nonzero(shard.states >= 0)) for shard in _labelled(original))
+
+    def snapshot() -> Snapshot:
+        return Snapshot(original[0].data.files, original[0].hmm(), network.for_inference(run.device))
+
+    training = Batches(_labelled(lesson.copies), network, size, run.device, epoch, run.ranks, in_a_row)
+    held_out = Batches(_labelled(original, held_out=True), network, HELD_OUT_BATCH, run.device, 0, run.ranks)
+    fit(run, module, options.max_epochs, training, held_out, lesson.precision, snapshot if is_hybrid else None)
+    _save(run, network, folder / NETWORK)
 
 
-@stage("train", version=1)
+@stage("train", version=2, spread=True)
 def sequence_training(
     run: Run,
     folder: Path,
@@ -115,10 +139,11 @@ def sequence_training(
         network, aligned.hmm().tree, examples, options, regularisation, lambda now: judge(now.for_inference(run.device))
     )
     fit(run, module, options.epochs, precision=precision)
-    save_module(network, folder / NETWORK)
+    network.load_state_dict(module.best_weights)
+    _save(run, network, folder / NETWORK)
 
 
-@stage("train", version=1)
+@stage("train", version=2, spread=True)
 def through_em(
     run: Run, folder: Path, copies: list[Copy], step: File, dim: int, options: ThroughEmOptions, precision: Precision
 ) -> None:
@@ -126,16 +151,28 @@ def through_em(
     branch = load_module(step.path)
     extractor, reduction = branch.children()
     assert isinstance(extractor, Bottleneck)
-    batches = Batches(
-        _training_and_held_out(copies)[0], extractor.network, options.batch_size, run.device, options.frames
-    )
+    batches = Batches(_labelled(copies), extractor.network, options.batch_size, run.device, options.frames, run.ranks)
     fit(run, ThroughEm(extractor, reduction, dim, options), 1, batches, precision=precision)  # type: ignore[arg-type]
-    save_module(branch, folder / STEP)
+    _save(run, branch, folder / STEP)
 
 
-def _training_and_held_out(copies: list[Copy]) -> tuple[list[LabelledShard], list[LabelledShard]]:
-    """The same utterances are held out of every copy, and are judged as they were."""
-    parts = [
-        split_held_out([LabelledShard(s.frames, tied_states(path)) for s, path in each.shards()]) for each in copies
-    ]
-    return [shard for training, _ in parts for shard in training], parts[0][1]
+@stage("train", version=1)
+def with_hop(run: Run, folder: Path, trained: File, hop: int) -> None:
+    network = load_network(trained.path)
+    network.hop = hop
+    save_module(network, folder / NETWORK)
+
+
+def _labelled(copies: list[Copy], held_out: bool = False) -> Sequence[LabelledShard]:
+    each = [copy.shards() for copy in copies]
+
+    def labelled(number: int) -> LabelledShard:
+        shard, path = each[number // len(each[0])][number % len(each[0])]
+        return part_of(LabelledShard(shard.frames, tied_states(path)), held_out)
+
+    return OnDemand(sum(map(len, each)), labelled)
+
+
+def _save(run: Run, module: torch.nn.Module, path: Path) -> None:
+    if run.ranks.leads:
+        save_module(module, path)

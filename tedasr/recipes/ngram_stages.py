@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from tedasr.errors import InputError
-from tedasr.lm.arpa_reading import read_arpa
+from tedasr.limits import GRAPH_NGRAMS, VOCABULARY_WORDS, require_at_most
+from tedasr.lm.arpa_reading import promised_counts, read_arpa
 from tedasr.lm.arpa_writing import write_arpa
 from tedasr.lm.interpolation import best_weights, interpolate, perplexity, word_probabilities
 from tedasr.lm.kneser_ney import train_kneser_ney
@@ -32,6 +33,9 @@ ALL_LISTED_WORDS = 0.05
 
 @stage("lm", version=1)
 def read_lm(run: Run, folder: Path, arpa: SourceFile, dictionary: Dictionary) -> None:
+    counts, remedy = promised_counts(arpa.path), f"Prune {arpa.path}"
+    require_at_most(sum(counts[:1]), VOCABULARY_WORDS, "lm.arpa has {} words", remedy)
+    require_at_most(sum(counts), GRAPH_NGRAMS, "lm.arpa has {} n-grams", remedy)
     model = read_arpa(arpa.path)
     folded = list(map(fold, model.vocabulary))
     if not any(word in dictionary.lexicon.entries for word in folded):

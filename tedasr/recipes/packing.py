@@ -23,6 +23,7 @@ NGRAMS, VOCABULARY, ADDED = "ngrams.npz", "vocabulary.json", "pronunciations.jso
 def pack(system: Path, path: Path) -> None:
     """For a system whose lexicon adds to CMUdict, and that has no later language models."""
     manifest = json.loads((system / MANIFEST).read_text())
+    manifest.pop("checksums", None)  # the archive has its own
     names = manifest["files"].keys() - {GRAPH, WORDS, ARPA}
     if GMM in names and SECOND_PASS in names and (system / GMM).read_bytes() == (system / SECOND_PASS).read_bytes():
         names.remove(SECOND_PASS)

@@ -23,7 +23,7 @@ LEAST_COUNT = 3  # a rarer word has no embedding of its own
 DROPOUT_PER_REPEAT = 0.08
 
 
-@stage("lm", version=1)
+@stage("lm", version=2, spread=True)
 def recurrent_lm(
     run: Run, folder: Path, texts: Texts, weights: list[float], dev: Speech, options: RnnOptions, precision: Precision
 ) -> None:
@@ -42,7 +42,10 @@ def recurrent_lm(
     tokens = quotas(sizes, np.array(weights), options.tokens)
     batches = SentenceBatches(opened, words, tokens.tolist(), options.batch_tokens)
     dropout = DROPOUT_PER_REPEAT * max(tokens.sum() / sizes.sum() - 1, 0)
-    fit(run, RnnTraining(network, options.rate, len(batches), dropout), 1, batches, precision=precision)
+    module = RnnTraining(network, batches, options.rate, dropout)
+    fit(run, module, module.epochs, precision=precision)
+    if not run.ranks.leads:
+        return
     save_module(network, folder / RNN)
     figures = {"tokens": int(tokens.sum()), "dev_perplexity": round(_perplexity(network, Text.of(dev.sentences)), 2)}
     (folder / FIGURES).write_text(json.dumps(figures))

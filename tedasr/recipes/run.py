@@ -5,18 +5,20 @@ import json
 import logging
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec
+from typing import Any, Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 import torch
 
 from tedasr.hmm.model import Hmm
-from tedasr.recipes.cache import Artifact, Files, build_once, fingerprint, mark_in_use
-from tedasr.recipes.progress import Progress
+from tedasr.ranks import ALONE, Ranks
+from tedasr.recipes.cache import CHECKPOINTS, Artifact, Files, build_once, fingerprint, mark_in_use
+from tedasr.recipes.progress import Progress, silent, track
+from tedasr.recipes.team import Member, Team
 from tedasr.recipes.tracking import Tracker
 from tedasr.search.acoustic import AcousticModel
 
@@ -27,6 +29,7 @@ BUILD = "build-"
 WORTH_COLLECTING = 5  # seconds; a shorter stage leaves little garbage
 
 Inputs = ParamSpec("Inputs")
+Item = TypeVar("Item")
 Kind = Literal["train", "lm", "graph", "evaluate"]
 
 
@@ -53,8 +56,11 @@ class Run:
 
     cache: Path
     device: torch.device
-    progress: Progress
-    tracker: Tracker
+    progress: Progress = silent
+    tracker: Tracker = field(default_factory=Tracker)
+    team: Team | None = None
+    ranks: Ranks = ALONE  # that share the stage at hand
+    checkpoints: Path = Path()  # the stage's folder for them, which outlives a kill
     dev_wer: Callable[[Snapshot], float] | None = None  # for learning curves
     records: list[StageRecord] = field(default_factory=list)
     _open: list[StageRecord] = field(default_factory=list)
@@ -77,9 +83,8 @@ class Run:
         """A stage that the run needs twice is listed once."""
 
         def fill(folder: Path) -> None:
-            torch.manual_seed(0)
             start = time.perf_counter()
-            build(folder)
+            self._build(folder, build)
             if time.perf_counter() - start > WORTH_COLLECTING:
                 gc.collect()  # a trainer and its module refer to each other, and hold whole shards
             self.tracker.save_curve(self.stage_name, folder)
@@ -96,9 +101,29 @@ class Run:
                 self.tracker.replay_curve(record.name, artifact.folder)
         if repeated:
             self.records.pop()
-        elif self.tracker.logger or not record.cached:  # outside training, a cached stage is no news
+        elif self.tracker.sink or not record.cached:  # outside training, a cached stage is no news
             log.info("%s: %s", record.name, "from the cache" if record.cached else f"{record.seconds:.1f} s")
         return artifact
+
+    def _build(self, folder: Path, build: Callable[[Path], None]) -> None:
+        torch.manual_seed(0)
+        self.checkpoints = folder / CHECKPOINTS
+        build(folder)
+
+    def spread(self, stage: Any, folder: Path, inputs: tuple, named: dict[str, Any]) -> None:
+        """Every rank builds its part of the stage."""
+        team = self.team or Team(Member(self.device))
+        self.ranks, self._open[-1].ranks = team.member.ranks, team.member.ranks.count
+        try:
+            own = partial(stage.__wrapped__, self, folder, *inputs, **named)
+            team.each(_help_build, self.cache, self.stage_name, stage, folder, inputs, named, own=own)
+        finally:
+            self.ranks = ALONE
+
+    def own(self, items: Sequence[Item]) -> Iterator[tuple[int, Item]]:
+        """This rank's share, numbered, with a progress bar."""
+        numbers = self.ranks.own(len(items))
+        return ((number, items[number]) for number in track(self.progress, self.stage_name, numbers, len(numbers)))
 
     @property
     def stage_name(self) -> str:
@@ -120,16 +145,25 @@ class Run:
         self.records.append(record)
 
 
+def _help_build(
+    member: Member, cache: Path, name: str, stage: Any, folder: Path, inputs: tuple, named: dict[str, Any]
+) -> None:
+    run = Run(cache, member.device, ranks=member.ranks)
+    with run.timed(name, "train"):
+        run._build(folder, lambda folder: stage.__wrapped__(run, folder, *inputs, **named))
+
+
 def figures_of(stage: Artifact) -> dict[str, Any]:
     return dict(json.loads((stage.folder / FIGURES).read_text()))
 
 
 def stage(
-    kind: Kind, version: int
+    kind: Kind, version: int, spread: bool = False
 ) -> Callable[[Callable[Concatenate[Run, Path, Inputs], None]], Callable[Concatenate[Run, str, Inputs], Artifact]]:
     """Makes `build(run, folder, *inputs)` into `cached(run, name, *inputs)`, whose key follows every input.
 
-    Raise `version` whenever the same inputs come to give another result.
+    Raise `version` whenever the same inputs come to give another result. A `spread` stage is built by every rank at
+    once, and each does its part of `run.ranks`.
     """
 
     def decorate(
@@ -137,8 +171,10 @@ def stage(
     ) -> Callable[Concatenate[Run, str, Inputs], Artifact]:
         @wraps(build)
         def cached(run: Run, name: str, /, *inputs: Inputs.args, **named: Inputs.kwargs) -> Artifact:
-            key = (version, inputs, named)
-            return run.cached(name, kind, build.__name__, key, lambda folder: build(run, folder, *inputs, **named))
+            def fill(folder: Path) -> None:
+                return run.spread(cached, folder, inputs, named) if spread else build(run, folder, *inputs, **named)
+
+            return run.cached(name, kind, build.__name__, (version, inputs, named), fill)
 
         return cached
 

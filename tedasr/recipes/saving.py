@@ -1,8 +1,8 @@
 """The self-contained, movable folder that a system or a combination of systems is saved in."""
 
+import hashlib
 import json
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import xxhash
 from safetensors import SafetensorError
 
 from tedasr.errors import InputError
 from tedasr.recipes.adapter import AdaptationOptions
+from tedasr.recipes.cache import File, contents_key
 from tedasr.recipes.combination import Combination
 from tedasr.recipes.system import Settings, System
 from tedasr.recipes.system_files import MANIFEST
@@ -28,6 +30,10 @@ FORMAT = 2  # it only adds to format 1
 class Saved:
     paths: Mapping[str, Path]
     settings: Settings
+
+    def file(self, name: str) -> File:
+        """As an input of stages."""
+        return File(contents_key(self.paths[name]), self.paths[name])
 
 
 @dataclass(frozen=True)
@@ -65,7 +71,7 @@ def open_system(
 def damage_named(folder: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError, KeyError, TypeError, SafetensorError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise InputError(f"The system in {folder} is damaged ({error}). Copy it again, or train it again.") from None
 
 
@@ -76,11 +82,21 @@ def _manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()  # type: ignore[type-var]
+
+
 def _read(folder: Path) -> Saved:
     manifest = _manifest(folder)
     for name, size in manifest["files"].items():
+        if Path(name).name != name:
+            raise ValueError(f"{name} lies outside it")
         if (folder / name).stat().st_size != size:
             raise ValueError(f"{name} has changed its size")
+    for name, checksum in manifest.get("checksums", {}).items():
+        if name in manifest["files"] and _checksum(folder / name) != checksum:
+            raise ValueError(f"{name} has changed")
     adaptation = manifest["adaptation"]
     settings = Settings(
         DecodeOptions(**manifest["search"]),
@@ -99,11 +115,18 @@ def check_replaceable(folder: Path) -> None:
 def save_system(folder: Path, system: Saved | SavedCombination) -> None:
     """The new folder is filled beside the old one, and takes its place only when it is whole."""
     check_replaceable(folder)
-    with tempfile.TemporaryDirectory(prefix=".system-", dir=folder.parent) as workshop:
-        _write(Path(workshop, "new"), system)
+    workshop = folder.with_name(f".{folder.name}.new")
+    shutil.rmtree(workshop, ignore_errors=True)  # what a killed run left
+    workshop.mkdir()
+    try:
+        _write(workshop / "new", system)
         if folder.exists():
-            folder.rename(Path(workshop, "old"))
-        Path(workshop, "new").rename(folder)
+            folder.rename(workshop / "old")
+        (workshop / "new").rename(folder)
+    finally:
+        if not folder.exists() and (workshop / "old").exists():
+            (workshop / "old").rename(folder)
+        shutil.rmtree(workshop)
 
 
 def _write(folder: Path, system: Saved | SavedCombination) -> None:
@@ -112,7 +135,7 @@ def _write(folder: Path, system: Saved | SavedCombination) -> None:
         sizes = {
             name: shutil.copyfile(path, folder / name).stat().st_size for name, path in sorted(system.paths.items())
         }
-        manifest = {**asdict(system.settings), "files": sizes}
+        manifest = {**asdict(system.settings), "files": sizes, "checksums": {n: _checksum(folder / n) for n in sizes}}
     else:
         for number, member in enumerate(system.members, 1):
             _write(folder / str(number), member)

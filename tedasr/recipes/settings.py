@@ -19,13 +19,25 @@ class Accelerator(StrEnum):
 @dataclass
 class TrainerConfig:
     accelerator: Accelerator = Accelerator.auto
+    devices: int = 1  # on each node: GPUs, or processes that share its cores
+    num_nodes: int = 1
 
-    def device(self) -> torch.device:
-        if self.accelerator == Accelerator.cpu:
-            return torch.device("cpu")
-        if self.accelerator == Accelerator.cuda and not torch.cuda.is_available():
+    @property
+    def ranks(self) -> int:
+        return self.devices * self.num_nodes
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.accelerator != Accelerator.cpu and torch.cuda.is_available()
+
+    def check(self) -> None:
+        require_positive(**{"trainer.devices": self.devices, "trainer.num_nodes": self.num_nodes})
+        if self.accelerator == Accelerator.cuda and not self.on_gpu:
             raise InputError("trainer.accelerator=cuda, but torch finds no GPU. Use trainer.accelerator=cpu.")
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+    def device(self, local_rank: int = 0) -> torch.device:
+        """SLURM may show each task only its own GPU."""
+        return torch.device("cuda", local_rank % torch.cuda.device_count()) if self.on_gpu else torch.device("cpu")
 
 
 @dataclass

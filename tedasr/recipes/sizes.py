@@ -11,14 +11,15 @@ SIZES = {
     "sat_states": (130, 450, 2000, 10_000),
     "gaussians": (300, 2000, 9000, 190_000),
     "sat_gaussians": (300, 2500, 15_000, 190_000),
-    "layers": (2, 3, 4, 6),
-    "width": (128, 256, 768, 2048),
-    "batch_size": (128, 256, 1024, 1024),
+    "layers": (2, 3, 5, 6),
+    "width": (128, 256, 512, 2048),
+    "rank": (96, 128, 160, 512),
+    "batch_size": (128, 256, 1024, 8192),
 }
-STEPS = {"width": 64, "batch_size": 64}  # matrix products are fastest at multiples of these
+STEPS = {"width": 64, "rank": 32, "batch_size": 64}  # matrix products are fastest at multiples of these
 
 Size = Literal[
-    "monophone_gaussians", "states", "sat_states", "gaussians", "sat_gaussians", "layers", "width", "batch_size"
+    "monophone_gaussians", "states", "sat_states", "gaussians", "sat_gaussians", "layers", "width", "rank", "batch_size"
 ]
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tedasr.errors import InputError
 from tedasr.lm.storage import load_ngrams
-from tedasr.recipes.cache import File, contents_key
 from tedasr.recipes.dictionary import Dictionary, completed
 from tedasr.recipes.graph_stages import graph_files
 from tedasr.recipes.ngram_stages import read_lm, with_subject, with_words
@@ -48,16 +47,13 @@ def fitted(run: Run, saved: Saved, config: SubjectConfig, word_list: str | None)
     base, listed = Dictionary.read(SourceFile(saved.paths[LEXICON])), locator.file("words", word_list)
     words = read_word_list(listed.path, base.lexicon.phones) if listed else {}
 
-    def own(name: str) -> File:
-        return File(contents_key(saved.paths[name]), saved.paths[name])
-
     if arpa:
         models, passes = (
             {LM: read_lm(run, "language_model", arpa, base) / LM},
             replace(passes, ngram=False, rnn_share=0),
         )
     else:
-        models = {name: own(name) for name in (LM, LARGER_LM)[: 1 + passes.ngram]}
+        models = {name: saved.file(name) for name in (LM, LARGER_LM)[: 1 + passes.ngram]}
     if texts:
         stages = [encode(run, f"text {file.path.name}", file, base) for file in texts]
         subject, passes = (
@@ -74,6 +70,6 @@ def fitted(run: Run, saved: Saved, config: SubjectConfig, word_list: str | None)
     dictionary = completed(run, "pronunciations", base.plus(words), spoken, base)
     for word in words.keys() - dictionary.lexicon.entries.keys():
         raise InputError(f"{word_list}: '{word}' is not in the lexicon's letters. Write its phones after it.")
-    files = models | graph_files(run, models[LM], dictionary, own(HMM), own(USAGE))
+    files = models | graph_files(run, models[LM], dictionary, saved.file(HMM), saved.file(USAGE))
     paths = {**saved.paths, **{name: file.path for name, file in files.items()}}
     return Saved(paths, replace(saved.settings, passes=passes))

@@ -60,7 +60,8 @@ class System:
     def from_files(cls, files: Mapping[str, Path], settings: Settings, device: torch.device) -> "System":
         """`files` has a path for each name in `system_files` that the system uses."""
         acoustics = Acoustics.from_files(files, settings.adaptation, settings.mllr, device)
-        return cls.around(acoustics, load_graph(files[names.GRAPH]), load_words(files[names.WORDS]), files, settings)
+        words = load_words(files[names.WORDS])
+        return cls.around(acoustics, load_graph(files[names.GRAPH], len(words)), words, files, settings)
 
     @classmethod
     def around(

@@ -41,7 +41,7 @@ def save_hmm(hmm: Hmm, path: Path) -> None:
 
 def load_hmm(path: Path) -> Hmm:
     arrays = numpy_file.load_file(path)
-    return Hmm(Tree(*(arrays[name] for name in Tree._fields)), arrays["loop_probabilities"])
+    return Hmm(Tree(*(arrays[name] for name in Tree._fields)).checked(), arrays["loop_probabilities"])
 
 
 def load_usage(path: Path) -> Usage:
@@ -49,14 +49,11 @@ def load_usage(path: Path) -> Usage:
 
 
 def save_gmm(gmm: Gmm, path: Path) -> None:
-    tensors = {name: getattr(gmm, name).contiguous() for name in ("log_weights", "means", "variances")}
-    torch_file.save_file({**tensors, "first_gaussian": torch.from_numpy(gmm.first_gaussian)}, path)
+    torch_file.save_file(gmm.tensors(), path)
 
 
 def load_gmm(path: Path, device: torch.device) -> Gmm:
-    tensors = torch_file.load_file(path)
-    parameters = (tensors["log_weights"], tensors["means"], tensors["variances"])
-    return Gmm(*parameters, tensors["first_gaussian"].numpy()).to(device)
+    return Gmm.from_tensors(torch_file.load_file(path)).to(device)
 
 
 def load_gmm_for_search(path: Path, device: torch.device) -> Gmm:

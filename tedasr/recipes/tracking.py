@@ -3,7 +3,7 @@
 import json
 import logging
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -23,24 +23,44 @@ class LoggerConfig:
     kind: LoggerKind = LoggerKind.csv
     wer_points: int = 0  # how often in each model's training some dev speech is decoded
     wer_minutes: float = 10.0  # how much of it
-    project: str = "tedasr"
+    project: str = "tedasr"  # the rest are wandb's
+    group: str | None = None  # by default a sweep's trials have its folder's name
     offline: bool = False
+    artifact: bool = False  # upload the system
 
 
+class Sink:
+    """Where a run's figures go. This one drops them."""
+
+    def point(self, curve: str, number: int, point: dict[str, float]) -> None:
+        """The `number`th of a curve: metrics, and the `step` at which they stand."""
+
+    def results(self, results: dict[str, Any], system: Path) -> None:
+        pass
+
+    def close(self, succeeded: bool) -> None:
+        pass
+
+
+@dataclass
 class Tracker:
-    """With no logger, curves are only kept with their stages."""
+    """With no sink, curves are only kept with their stages."""
 
-    def __init__(self, config: LoggerConfig, logger: Any = None) -> None:
-        self.config, self.logger = config, logger
-        self.curves: dict[str, list[dict[str, float]]] = defaultdict(list)
+    config: LoggerConfig = field(default_factory=LoggerConfig)
+    sink: Sink | None = None
+    curves: dict[str, list[dict[str, float]]] = field(default_factory=lambda: defaultdict(list))
 
     def log_point(self, stage: str, point: dict[str, float]) -> None:
-        """`point` holds metrics, and the `step` at which they stand."""
-        if self.config.kind == LoggerKind.wandb and not self.curves[stage]:
-            self.logger.experiment.define_metric(f"{stage}/*", step_metric=f"{stage}/step")
+        if self.sink:
+            self.sink.point(stage, len(self.curves[stage]), point)
         self.curves[stage].append(point)
-        if self.logger:
-            self.logger.log_metrics({f"{stage}/{name}": value for name, value in point.items()})
+
+    def log_results(self, results: dict[str, Any], system: Path) -> None:
+        assert self.sink
+        for part in ("dev", "test"):
+            for number, wer in enumerate(results[part].get("wer_after", {}).values()):
+                self.sink.point(f"{part}_passes", number, {"step": number + 1, "wer": wer})
+        self.sink.results(results, system)
 
     def save_curve(self, stage: str, folder: Path) -> None:
         if self.curves[stage]:
@@ -53,10 +73,9 @@ class Tracker:
             for point in points:
                 self.log_point(stage, point)
             measured = points[-1].keys()
-            if self.config.wer_points and {"loss", "log_likelihood"} & measured and "dev_wer" not in measured:
+            if self.config.wer_points and {"log_likelihood", "held_out_loss"} & measured and "dev_wer" not in measured:
                 log.warning("%s was trained without a curve of dev WER. For one, train it in a new cache.", stage)
 
     def close(self, succeeded: bool) -> None:
-        self.logger.finalize("success" if succeeded else "failed")
-        if self.config.kind == LoggerKind.wandb:
-            self.logger.experiment.finish(exit_code=int(not succeeded))
+        if self.sink:
+            self.sink.close(succeeded)

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +26,11 @@ from tedasr.recipes.run import Run, figures_of
 from tedasr.recipes.saving import Saved, SavedCombination, check_replaceable, save_system
 from tedasr.recipes.system import Settings
 from tedasr.recipes.system_files import LARGER_LM, LM, RNN
+from tedasr.recipes.team import Team, with_team
 from tedasr.rescoring.rover import Voting
 from tedasr.rescoring.tuning import PassSwitches
 from tedasr.search.selection import engine_name
+from tedasr.text.files import write_whole
 
 
 @dataclass(frozen=True)
@@ -40,17 +43,21 @@ class _Outcome:
 
 
 def train(config: TrainConfig, progress: Progress = silent) -> dict[str, Any]:
-    """Returns what `results.json` holds. An experiment saves its combination, or else the row that is best on dev."""
-    models, out = config.checked_models(), Path(config.out).expanduser()
+    """Returns what `results.json` holds. An experiment saves its combination, or else the row that is best on dev.
+
+    On a rank other than the first, the result is empty.
+    """
+    return with_team(config.trainer, partial(_tracked, config, config.checked_models(), progress)) or {}
+
+
+def _tracked(config: TrainConfig, models: dict[str, ModelConfig], progress: Progress, team: Team) -> dict[str, Any]:
+    out, cache, results = Path(config.out).expanduser(), cache_folder(config.cache), None
     check_replaceable(out / "system")
     out.mkdir(parents=True, exist_ok=True)
-    tracker = start_tracker(config.logger, out, json.loads(json.dumps(asdict(config))))
-    results = None
+    tracker = start_tracker(config.logger, out, cache, json.loads(json.dumps(asdict(config))))
     try:
-        results = _train(
-            Run(cache_folder(config.cache), config.trainer.device(), progress, tracker), config, models, out
-        )
-        tracker.logger.log_metrics({f"wer/{name}": wer for name, wer in results["wer"].items()})
+        results = _train(Run(cache, team.member.device, progress, tracker, team), config, models, out)
+        tracker.log_results(results, out / "system")
     finally:
         tracker.close(succeeded=results is not None)
     return results
@@ -101,7 +108,7 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
             draw_grid(results["rows"], config.plot, out / "rows.png")
     if config.rover:
         results["combined"] = list(config.rover)
-    (out / "results.json").write_text(json.dumps(results, indent=1) + "\n")
+    write_whole(out / "results.json", json.dumps(results, indent=1) + "\n")
     write_report(results, run.tracker.curves, out / "report.html")
     return results
 

@@ -1,6 +1,7 @@
 """The CPU engine: an utterance a thread, scored a chunk at a time on whichever device holds the model."""
 
 import threading
+import weakref
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -19,12 +20,19 @@ LINKS_BETWEEN_PRUNINGS = 1 << 20
 
 
 class CpuEngine:
+    """It keeps its buffers, and what it learnt of the last graph, so that a short clip costs little."""
+
+    def __init__(self) -> None:
+        self._searcher = _Searcher()
+        self._last: tuple[weakref.ref[np.ndarray], np.ndarray] | None = None
+
     def decode(self, graph: Graph, utterances: Iterable[Scorable], options: DecodeOptions) -> Iterator[Lattice]:
         beams = Beams(
             float(options.acoustic_scale), float(options.beam), float(options.lattice_beam), options.max_active
         )
-        columns = np.arange(graph.highest_tied_state() + 1, dtype=np.uint32)
-        searcher = _Searcher()
+        if not (last := self._last) or last[0]() is not graph.arcs:
+            last = self._last = weakref.ref(graph.arcs), np.arange(graph.highest_tied_state() + 1, dtype=np.uint32)
+        searcher, columns = self._searcher, last[1]
 
         def decode_one(utterance: Scorable) -> Lattice:
             return searcher.search(graph, utterance.chunks(DECODE_CHUNK), columns, len(utterance.frames), beams)
@@ -34,7 +42,7 @@ class CpuEngine:
     def align(
         self, graphs: Iterable[Graph], utterances: Iterable[Scorable], options: AlignOptions
     ) -> Iterator[Lattice]:
-        searcher = _Searcher()
+        searcher = self._searcher
 
         def align_one(pair: tuple[Graph, Scorable]) -> Lattice:
             graph, utterance = pair

@@ -45,7 +45,7 @@ class ThroughEm(LightningModule):
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.options.rate, fused=True)
 
-    def training_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> torch.Tensor | None:
+    def training_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> torch.Tensor:
         windows, states = batch
         outputs = self.extractor.of_windows(windows)
         with torch.autocast(self.device.type, enabled=False):
@@ -57,7 +57,7 @@ class ThroughEm(LightningModule):
             frames = self.gmm.sum_by_state(self.earlier.counts).cpu().numpy()
             self.gmm, self.earlier = split(self.gmm, frames, GAUSSIANS_PER_STATE * len(frames)), None
         if index < WARM_UP:
-            return None
+            return 0 * loss  # ranks must all give a gradient
         self.log("loss", loss)
         return loss
 

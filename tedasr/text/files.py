@@ -1,5 +1,6 @@
 """Text files as users save them: compressed or not, in UTF-8, UTF-16 or Windows-1252."""
 
+import uuid
 import zlib
 from collections.abc import Iterator
 from lzma import LZMAError
@@ -9,6 +10,7 @@ from charset_normalizer import from_bytes
 from xopen import xopen
 
 from tedasr.errors import InputError
+from tedasr.limits import LINE_CHARACTERS
 
 BLOCK = 1 << 23  # characters; the first block decides the encoding
 
@@ -22,13 +24,25 @@ def read_blocks(path: Path) -> Iterator[str]:
     try:
         with xopen(path, "rt", encoding=_encoding(path), threads=0) as file:
             while block := file.read(BLOCK):
-                yield block + file.readline()
+                if len(rest := file.readline(LINE_CHARACTERS)) == LINE_CHARACTERS:
+                    raise InputError(f"{path} has a line of over {LINE_CHARACTERS:,} characters. Break it into lines.")
+                yield block + rest
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except (OSError, EOFError, LZMAError, zlib.error) as error:
         raise InputError(f"{path} cannot be read ({error}). Give a whole text file, plain or compressed.") from None
     except UnicodeError:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.") from None
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A kill or a full disk leaves the old file, and never half of the new."""
+    new = path.with_name(f".{uuid.uuid4().hex}.new")
+    try:
+        new.write_text(text, encoding="utf-8", errors="replace")
+        new.replace(path)
+    finally:
+        new.unlink(missing_ok=True)
 
 
 def _encoding(path: Path) -> str:

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -41,10 +41,15 @@ class Subtitles:
     cues: list[Cue]  # in order of time
     suffix: str = ""  # of the format that `retimed` writes
     retimed: Callable[[Times], str] | None = None  # the file as it was, but for the times of its cues
+    path: Path | None = None
 
 
 def read_subtitles(path: Path) -> Subtitles:
     """The format is known by what the file holds."""
+    return replace(_parsed(path), path=path)
+
+
+def _parsed(path: Path) -> Subtitles:
     if path.suffix.lower() == ".stm":
         return Subtitles([Cue(line.text, line.start, line.end) for line in read_stm_lines(path) if not line.ignored])
     text = "\n".join(read_lines(path)) + "\n"
@@ -57,7 +62,11 @@ def read_subtitles(path: Path) -> Subtitles:
         return _timed(text, matches)
     if path.suffix.lower() in (".srt", ".vtt", ".ass", ".ssa") and text.strip().removeprefix("WEBVTT"):
         raise InputError(f"{path} holds no cues. If it is plain text, name it {path.stem}.txt.")
-    return Subtitles([Cue(line.strip()) for line in text.removeprefix("WEBVTT").split("\n") if line.strip()])
+    return plain_subtitles(text.removeprefix("WEBVTT"))
+
+
+def plain_subtitles(text: str) -> Subtitles:
+    return Subtitles([Cue(line.strip()) for line in text.split("\n") if line.strip()])
 
 
 def stamp(seconds: float, suffix: str) -> str:

@@ -42,3 +42,11 @@ class Segment(NamedTuple):
 class Transcript:
     recording: Recording
     segments: list[Segment]  # in order of time
+
+    @property
+    def words(self) -> list[TimedWord]:
+        return [word for segment in self.segments for word in segment.words]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.word for word in self.words)

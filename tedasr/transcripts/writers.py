@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from tedasr.corpus.types import Recording
+from tedasr.text.files import write_whole
 from tedasr.transcripts.cues import as_subtitles, cut_into_cues, lingering
 from tedasr.transcripts.transcript import Transcript
 
@@ -31,7 +32,7 @@ def write_files(files: dict[str, str], name: str, folder: Path) -> None:
     for suffix, text in files.items():
         path = folder / f"{name}{suffix}"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="replace")
+        write_whole(path, text)
 
 
 def ctm_line(recording: Recording, channel: int, start: float, end: float, word: str) -> str:

@@ -17,6 +17,7 @@ SMALL = [
     "model.network.width=128",
     "model.network.rbm.frames=10000",
     "model.network.training.max_epochs=3",
+    "model.network.sequence.lattice_free.epochs=1",
     "model.network.augmentation.speed_copies=1",
     "model.network.augmentation.noisy_copies=0",
 ]

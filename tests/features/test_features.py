@@ -12,7 +12,7 @@ from tedasr.features.deltas import Deltas
 from tedasr.features.frames import Frames
 from tedasr.features.normalisation import Normalise
 from tedasr.features.plp import all_pole_cepstrum, levinson_durbin
-from tedasr.features.shards import in_equal_parts, open_shards, write_shards
+from tedasr.features.shards import in_parts_of, open_shards, write_shard
 
 
 def coloured_noise(samples):
@@ -90,10 +90,10 @@ def test_each_talk_is_normalised_as_a_whole_and_appended(device):
 def test_shards_hold_whole_talks_and_come_back_from_disk(tmp_path):
     recording = Recording(Path("a.wav"), "a", 1e6, 1)
     utterances = [Utterance(recording, 0, 600, f"speaker {number % 10}") for number in range(30)]
-    plan = in_equal_parts(by_speaker(utterances), 2)
+    plan = in_parts_of(by_speaker(utterances), 2)
     assert [sum(map(hours, talks)) for talks in plan] == [1.5, 2, 1.5]
     shard = Frames.join([Frames.pack([torch.randn(3, 2), torch.randn(1, 2)]), Frames.pack([torch.randn(2, 2)])])
-    write_shards([shard], tmp_path)
+    write_shard(shard, tmp_path, 0)
     (loaded,) = open_shards(tmp_path)
     assert (list(loaded.offsets), list(loaded.speakers)) == ([0, 3, 4, 6], [0, 0, 1])
     assert torch.equal(loaded.values, shard.values)

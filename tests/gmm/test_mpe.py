@@ -64,7 +64,7 @@ def test_expected_accuracy_rises_and_dev_chooses_the_iteration(device, criterion
         def on_train_epoch_end(self, trainer, module):
             accuracies.append(module.accuracy)
 
-    shards = [MpeShard(shard.frames, trained.alignments[0], lambda: lattices)]
+    shards = [MpeShard(shard.frames, trained.alignments[0], lattices)]
     options = MpeOptions(criterion, iterations=4, tau=0, acoustic_scale=0.05)
     module = MpeTraining(blurred, trained.hmm.tree, shards, options, judge)
     Trainer(accelerator=device.type, devices=1, max_epochs=4, callbacks=[Record()], **QUIET).fit(module)

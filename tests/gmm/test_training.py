@@ -1,7 +1,3 @@
-import os
-import socket
-import subprocess
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -52,18 +48,3 @@ def test_a_corpus_in_which_nothing_aligns_is_an_error(device):
     shard, _ = spoken_shard(3, 0)
     with pytest.raises(InputError, match="No utterance aligns"):
         flat_start([replace(shard, utterances=[replace(u, words=("abc",) * 50) for u in shard.utterances])], device)
-
-
-def test_two_ranks_give_the_model_that_one_gives(tmp_path, pytestconfig):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "OMP_NUM_THREADS": "1"}
-
-    def start(ranks, rank):
-        command = [sys.executable, "-m", "tests.gmm.flat_start", str(ranks), tmp_path / f"{rank} of {ranks}"]
-        return subprocess.Popen(
-            command, cwd=pytestconfig.rootpath, env={**os.environ, **address, "NODE_RANK": str(rank)}
-        )
-
-    assert [process.wait(200) for process in [start(1, 0), start(2, 0), start(2, 1)]] == [0, 0, 0]
-    for name in ("gmm.safetensors", "hmm.safetensors"):
-        assert len({(folder / name).read_bytes() for folder in tmp_path.iterdir()}) == 1

@@ -129,7 +129,7 @@ def test_a_graph_that_outgrows_its_room_comes_out_the_same(hmm, monkeypatch):
 def test_a_saved_graph_is_mapped_and_not_copied(hmm, tmp_path):
     (graph,) = training_graphs([("ca", "bd")], LEXICON, hmm)
     save_graph(graph, tmp_path / "graph")
-    loaded = load_graph(tmp_path / "graph")
+    loaded = load_graph(tmp_path / "graph", len(LEXICON.words))
     assert all(np.array_equal(*pair) for pair in zip(graph, loaded, strict=True))
     with (tmp_path / "graph").open("r+b") as file:
         file.seek(file.read().index(graph.arcs.tobytes()))

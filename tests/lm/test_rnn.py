@@ -32,8 +32,8 @@ def test_it_learns_what_no_four_gram_can(device, factored):
     rng = np.random.default_rng(0)
     text = Text.of([[first, *"xxxxx", first] for first in rng.choice(list("abc"), 1500)])
     network, batches = network_for(text, factored), SentenceBatches([text], text.words, [24_000], 96)
-    trainer = Trainer(accelerator=device.type, devices=1, max_epochs=1, **QUIET)
-    trainer.fit(RnnTraining(network, 0.03, len(batches), 0), batches)
+    module = RnnTraining(network, batches, 0.03, 0)
+    Trainer(accelerator=device.type, devices=1, max_epochs=module.epochs, **QUIET).fit(module)
     logs, _ = log_probabilities(network.cpu(), torch.from_numpy(text.tokens[:9, None]).long())
     assert logs[6].exp() > 0.7  # by chance it would be a third
 

@@ -7,7 +7,7 @@ from lightning import Trainer
 from torch import nn
 
 from tedasr.features.frames import Frames
-from tedasr.neural.batches import Batches, LabelledShard, split_held_out
+from tedasr.neural.batches import Batches, LabelledShard, part_of
 from tedasr.neural.cross_entropy import CrossEntropyOptions, CrossEntropyTraining, log_priors
 from tedasr.neural.network import Bottleneck, Network, PhonePosteriors, Units
 from tedasr.neural.precision import fastest_dtype
@@ -49,7 +49,7 @@ def test_a_pass_gives_each_labelled_frame_once_with_its_own_window(device):
 
 def test_held_out_utterances_are_whole_and_apart():
     shard = clusters(2000, 1)
-    (training,), (held,) = split_held_out([shard])
+    training, held = part_of(shard, False), part_of(shard, True)
     assert ((training.states >= 0) != (held.states >= 0)).all()
     assert sorted((held.states >= 0).reshape(-1, 50).sum(1))[-3:] == [0, 50, 50]
 
@@ -81,7 +81,8 @@ def test_stacked_rbms_each_learn_to_reconstruct_their_input(device, units):
 
 @pytest.mark.parametrize("units", list(Units))
 def test_training_learns_and_its_rate_ends_at_zero(device, units):
-    training, held_out = split_held_out([clusters(4000, 2.5)])
+    shard = clusters(4000, 2.5)
+    training, held_out = [part_of(shard, False)], [part_of(shard, True)]
     network = Network(20, 1, 2, 64, 4, units=units)
     module = CrossEntropyTraining(network, CrossEntropyOptions(rate=0.01), 20)
     fit(module, device, 5, Batches(training, network, 64, device), Batches(held_out, network, 999, device))

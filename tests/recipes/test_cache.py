@@ -7,15 +7,13 @@ import pytest
 import torch
 
 from tedasr.recipes.cache import build_once
-from tedasr.recipes.progress import silent
 from tedasr.recipes.run import Run, stage
 from tedasr.recipes.sources import SourceFile
-from tedasr.recipes.tracking import LoggerConfig, Tracker
 
 
 @pytest.fixture
 def new_run(tmp_path):
-    return lambda: Run(tmp_path / "cache", torch.device("cpu"), silent, Tracker(LoggerConfig()))
+    return lambda: Run(tmp_path / "cache", torch.device("cpu"))
 
 
 @dataclass

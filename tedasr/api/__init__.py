@@ -1,0 +1,1 @@
+"""What programs and notebooks call. `tedasr` itself has each name."""
