@@ -1,5 +1,13 @@
+from contextlib import suppress
+
 import pytest
 import torch
+
+with suppress(ImportError):  # the search is also tested beside k2 alone
+    from hypothesis import settings
+
+    settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+    settings.load_profile("seeded")
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

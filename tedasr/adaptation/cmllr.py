@@ -13,7 +13,7 @@ from typing import NamedTuple
 import torch
 
 from tedasr.adaptation.talk import Talk
-from tedasr.features.frames import block_size
+from tedasr.features.frames import block_size, sent
 from tedasr.gmm.model import Gmm
 from tedasr.threads import thread_map
 
@@ -51,8 +51,7 @@ def estimate_transforms(target: Gmm, talks: Sequence[Talk], start: torch.Tensor 
     transforms = update(
         identity.repeat(len(talks), 1, 1) if start is None else start, smoothed, own.beta >= FRAMES_FOR_FULL
     )
-    transforms[own.beta < FRAMES_FOR_DIAGONAL] = identity
-    return transforms
+    return transforms.where((own.beta >= FRAMES_FOR_DIAGONAL)[:, None, None], identity)
 
 
 def accumulate(target: Gmm, talk: Talk) -> CmllrStatistics:
@@ -61,7 +60,7 @@ def accumulate(target: Gmm, talk: Talk) -> CmllrStatistics:
     precisions, scaled_means = (1 / target.variances).float(), (target.means / target.variances).float()
     k = target.means.new_zeros(xi.shape[1] - 1, xi.shape[1])
     g, size = k.new_zeros(len(k), xi.shape[1] ** 2), block_size(xi.device) // 4
-    columns = (blocks.frames, blocks.weights, torch.from_numpy(blocks.states).to(xi.device))
+    columns = (blocks.frames, blocks.weights, sent(blocks.states, xi.device))
     for frames, weights, states in zip(*(column.split(size) for column in columns), strict=True):
         x = xi.index_select(0, frames.flatten()).view(*frames.shape, xi.shape[1])
         scatters = (weights[..., None] * x).mT @ x
@@ -78,11 +77,11 @@ def update(transforms: torch.Tensor, statistics: CmllrStatistics, full: torch.Te
     own_and_bias[:, -1] = True
     free = full[:, None, None] | own_and_bias
     pairs = free[..., None] & free[..., None, :]
-    inverses = g.where(pairs, torch.eye(dim + 1).to(g)).inverse() * pairs
+    inverses = torch.linalg.inv_ex(g.where(pairs, torch.eye(dim + 1).to(g))).inverse * pairs  # `inv` waits to check
     unconstrained = (inverses @ k[..., None])[..., 0]
     transforms = transforms.clone()
     for _ in range(ROW_SWEEPS):
-        inverse = transforms[..., :dim].inverse()
+        inverse = torch.linalg.inv_ex(transforms[..., :dim]).inverse
         for row in range(dim):
             cofactors = inverse[:, :, row]
             direction = (inverses[:, row, :, :dim] * cofactors[:, None]).sum(2)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -15,6 +15,8 @@ from tedasr.errors import AudioError
 from tedasr.limits import RECORDING_HOURS
 
 SAMPLE_RATE = 16_000
+MOST_CUT_OFF = 1.0  # seconds
+PROBE = 1000  # samples
 PLAIN_SUFFIXES = {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".aif", ".aiff", ".au", ".caf", ".w64"}
 TRACK_SUFFIXES = set(".m4a .m4b .mka .weba .aac .wma .ac3 .amr".split())
 VIDEO_SUFFIXES = set(".mp4 .m4v .mov .mkv .webm .avi .wmv .flv .mpg .mpeg .ogv .3gp .ts .mts .m2ts".split())
@@ -27,11 +29,28 @@ def describe(path: Path, root: Path) -> Recording:
             raise AudioError(path, "holds no audio. Replace or remove it.")
         if (hours := frames / file.samplerate / 3600) > RECORDING_HOURS:
             raise AudioError(path, f"lasts {hours:,.1f} hours, and the limit is {RECORDING_HOURS}. Cut it into parts.")
-        file.seek(max(frames - 1000, 0))
-        file.read(1000, "float32", True)  # a file that was cut short fails here, and not after an hour of training
-        inside = path.is_relative_to(root) and ".." not in path.relative_to(root).parts
-        name = path.relative_to(root).with_suffix("").as_posix() if inside else ""
-        return Recording(path, name, frames / file.samplerate, file.channels)
+        rate, channels = file.samplerate, file.channels
+        end = frames if _reads_to(file, frames) else 0
+    inside = path.is_relative_to(root) and ".." not in path.relative_to(root).parts
+    name = path.relative_to(root).with_suffix("").as_posix() if inside else ""
+    return Recording(path, name, (end or _readable_end(path, frames, rate)) / rate, channels)
+
+
+def _readable_end(path: Path, frames: int, rate: int) -> int:
+    """A last frame may be cut off. A file that lacks more fails here, and not after an hour of training."""
+    for end in range(frames, max(frames - round(MOST_CUT_OFF * rate), 0), -PROBE):
+        with _opened(path) as file:
+            if _reads_to(file, end):
+                return end
+    raise AudioError(path, "cannot be read to its end. Copy it again, whole.")
+
+
+def _reads_to(file: soundfile.SoundFile, end: int) -> bool:
+    with suppress(soundfile.LibsndfileError):
+        file.seek(max(end - PROBE, 0))
+        file.read(min(PROBE, end), "float32", True)
+        return True
+    return False
 
 
 def read_samples(utterances: Iterable[Utterance]) -> Iterator[np.ndarray]:

@@ -10,9 +10,8 @@ from tedasr.corpus.folder import AudioIndex
 from tedasr.corpus.segments import gender_in, stretch_of
 from tedasr.corpus.types import Utterance
 from tedasr.errors import InputError
-from tedasr.text.files import read_lines
 from tedasr.text.normalisation import spoken_words
-from tedasr.text.stm import IGNORED
+from tedasr.text.stm import IGNORED, numbered_lines
 
 RECORDINGS = "wav.scp"
 
@@ -55,7 +54,7 @@ def read_data_directory(folder: Path, audio: AudioIndex) -> Iterator[Utterance]:
 
 def _table(path: Path) -> dict[str, _Entry]:
     entries: dict[str, _Entry] = {}
-    for number, line in enumerate(read_lines(path) if path.is_file() else [], 1):
+    for number, line in numbered_lines(path) if path.is_file() else []:
         if (fields := line.split(maxsplit=1)) and not fields[0].startswith("#"):
             entry = _Entry("".join(fields[1:]).strip(), number)
             if entries.setdefault(fields[0], entry).value != entry.value:

@@ -7,12 +7,13 @@ from tedasr.corpus.folder import AudioIndex
 from tedasr.corpus.types import GENDERS, Gender, Utterance
 from tedasr.text.files import read_lines
 from tedasr.text.normalisation import spoken_words
+from tedasr.text.stm import numbered_lines
 
 
 def read_listing(path: Path, audio: AudioIndex, genders: dict[str, Gender]) -> Iterator[Utterance]:
     talk = path.name[: -len(".trans.txt")]
     gender = genders.get(talk.partition("-")[0])
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in numbered_lines(path):
         if (fields := line.split(maxsplit=1)) and (
             recording := audio.described(audio.require(fields[0], path, number))
         ):

@@ -10,7 +10,7 @@ from torchaudio.compliance.kaldi import get_mel_banks
 from torchaudio.functional import create_dct
 
 from tedasr.corpus.audio import SAMPLE_RATE
-from tedasr.features.frames import Frames, block_size
+from tedasr.features.frames import Frames, block_size, sent
 from tedasr.features.plp import equal_loudness, plp_cepstra
 
 WINDOW = 400  # samples: 25 ms
@@ -34,14 +34,14 @@ class Cepstra(nn.Module):
         self.register_buffer("dct", create_dct(coefficients, bands, "ortho"), persistent=False)
 
     def forward(self, samples: Frames) -> Frames:
-        bank = _bank(self.kind, self.bands, samples.warp).to(self.window)
+        bank = _bank(self.kind, self.bands, samples.warp).to(self.window, non_blocking=True)
         floor = NOISE_FLOOR * self.window.square().sum() * bank[::2].sum(0)
         if samples.lengths.min() < WINDOW:
             padded = [nn.functional.pad(part, (0, 0, 0, max(WINDOW - len(part), 0))) for part in samples]
             samples = Frames.pack(padded, samples.speakers)
         starts, offsets = _window_starts(samples, round(self.frame_shift * SAMPLE_RATE))
         windows = samples.values[:, 0].unfold(0, WINDOW, 1)
-        blocks = torch.from_numpy(starts).to(windows.device).split(block_size(windows.device))
+        blocks = sent(starts, windows.device).split(block_size(windows.device))
         energies = torch.cat([self._squared_spectra(windows.index_select(0, block)) @ bank for block in blocks]) + floor
         cepstra = energies.log() @ self.dct if self.kind == "mfcc" else plp_cepstra(energies, self.coefficients)
         return Frames(cepstra, offsets, samples.speakers)

@@ -27,7 +27,7 @@ class Deltas(nn.Module):
 
     def forward(self, frames: Frames) -> Frames:
         # One product for all frames is far faster than a small one for each.
-        weights = torch.kron(self.filters.T.contiguous(), torch.eye(frames.dim).to(self.filters))
+        weights = torch.kron(self.filters.T.contiguous(), torch.eye(frames.dim, device=self.filters.device))
         weights = weights if self.static_energy else weights[:, 1:]
         blocks = [windows.flatten(1) @ weights for windows in frames.all_windows(2 * self.order)]
         return frames.with_values(torch.cat(blocks))

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from tedasr.bounds import require_offsets
+from tedasr.features.frames import sent
 from tedasr.gmm.cpu_scoring import in_bfloat16, score_on_cpu
 
 PARAMETERS = ("log_weights", "means", "variances")
@@ -93,7 +94,7 @@ class Gmm:
             chosen = states.cpu().numpy()
             sizes = sizes[chosen]
             gaussians = np.arange(sizes.sum()) + np.repeat(self.first_gaussian[chosen] - sizes.cumsum() + sizes, sizes)
-            coefficients = coefficients.index_select(0, torch.from_numpy(gaussians).to(window.device))
+            coefficients = coefficients.index_select(0, sent(gaussians, window.device))
         score = score_on_cpu if window.is_cpu and window.dtype == torch.float32 and not differentiable else _score
         return score(coefficients, sizes, powers(window))
 
@@ -105,7 +106,7 @@ def powers(x: torch.Tensor) -> torch.Tensor:
 
 def _score(coefficients: torch.Tensor, sizes: np.ndarray, frames: torch.Tensor) -> torch.Tensor:
     densities = coefficients @ frames.T
-    states = torch.from_numpy(np.repeat(np.arange(len(sizes)), sizes)).to(frames.device)
+    states = torch.repeat_interleave(sent(sizes, frames.device), output_size=len(coefficients))
     peaks = densities.new_full((len(sizes), len(frames)), -math.inf)
     peaks.scatter_reduce_(0, states[:, None].expand_as(densities), densities.detach(), "amax")
     return (peaks + torch.zeros_like(peaks).index_add(0, states, (densities - peaks[states]).exp()).log()).T

@@ -12,7 +12,7 @@ from tedasr.errors import InputError
 from tedasr.lm.ngrams import END, NEVER, SPECIAL_WORDS, START, NgramModel, find
 from tedasr.text.files import read_blocks, read_lines
 
-_COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)")
+_COUNT = re.compile(r"ngram\s+(\d+)\s*=\s*(\d+)", re.IGNORECASE)
 _FIELD = re.compile(r"\S+", re.ASCII)  # a word from the web may hold a no-break space
 
 
@@ -24,7 +24,7 @@ class _Section(NamedTuple):
 
 def read_arpa(path: Path) -> NgramModel:
     lines = read_lines(path)
-    marks = [(index, line.strip()) for index, line in enumerate(lines) if "\\" in line[:4]]
+    marks = [(index, line.strip().lower()) for index, line in enumerate(lines) if "\\" in line[:4]]
     marks = [(index, line) for index, line in marks if line.startswith("\\")]
     if not marks or marks[0][1] != "\\data\\":
         raise InputError(f"{path} has no '\\data\\' line, so it is not an ARPA model. For text, use lm.text.")
@@ -51,7 +51,7 @@ def read_arpa(path: Path) -> NgramModel:
 
 def promised_counts(path: Path) -> list[int]:
     """Of each order, from the header alone."""
-    return [int(match[2]) for match in _COUNT.finditer(next(read_blocks(path), "").partition("\\1-grams:")[0])]
+    return [int(match[2]) for match in _COUNT.finditer(next(read_blocks(path), "").lower().partition("\\1-grams:")[0])]
 
 
 def _read_section(path: Path, lines: list[str], span: range, order: int, ids: dict[str, int]) -> _Section:
@@ -59,7 +59,7 @@ def _read_section(path: Path, lines: list[str], span: range, order: int, ids: di
     words, probabilities, backoffs, numbers = array("i"), array("f"), array("f"), array("i")
     for index in span:
         line = lines[index]
-        if not (fields := line.split() if line.isascii() else _FIELD.findall(line)):
+        if not (fields := line.split() if line.isascii() else _FIELD.findall(line)) or fields[0][0] == "#":
             continue
         try:
             if not order < len(fields) <= order + 2:

@@ -75,7 +75,7 @@ class Network(nn.Module):
         """log p(state | frames) - log p(state), which is the log-likelihood up to a constant for each frame."""
         windows = window.to(self.output.weight.dtype).unfold(0, 2 * self.context + 1, 1).mT
         scores = self(windows[:: self.hop, :: self.stride]).log_softmax(1, dtype=torch.float32) - self.log_priors
-        scores = scores if states is None else scores[:, states]
+        scores = scores if states is None else scores[:, states.to(scores.device, non_blocking=True)]
         return scores if self.hop == 1 else scores.repeat_interleave(self.hop, 0)[: len(windows)]
 
     def for_inference(self, device: torch.device) -> "Network":

@@ -25,8 +25,7 @@ COUNTS = ["wer", "words", "substituted", "deleted", "inserted"]
 class WandbSink(Sink):
     def __init__(self, config: LoggerConfig, out: Path, cache: Path, settings: dict[str, Any]) -> None:
         self.config, self._record, self._defined = config, _Record(cache, settings), set[str]()
-        self.logger = WandbLogger(experiment=_started(config, out, self._record.id))
-        self.logger.experiment.config.update(settings, allow_val_change=True)
+        self.logger = WandbLogger(experiment=_started(config, out, self._record.id, settings))
 
     def point(self, curve: str, number: int, point: dict[str, float]) -> None:
         if curve not in self._defined:
@@ -85,13 +84,14 @@ class _Record:
         new.replace(self._path)
 
 
-def _started(config: LoggerConfig, out: Path, run_id: str) -> Any:
+def _started(config: LoggerConfig, out: Path, run_id: str, settings: dict[str, Any]) -> Any:
     os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or even an offline run may call home
     import wandb  # slow to import, and only for those who ask for it
 
     def start(**more: Any) -> Any:
         waits = wandb.Settings(init_timeout=PATIENCE, finish_timeout=LAST_PATIENCE)
-        return wandb.init(project=config.project, group=config.group, dir=out, id=run_id, settings=waits, **more)
+        names = {"project": config.project, "group": config.group, "id": run_id}
+        return wandb.init(dir=out, config=settings, allow_val_change=True, settings=waits, **names | more)
 
     if not config.offline:
         try:

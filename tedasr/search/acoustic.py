@@ -16,7 +16,10 @@ class AcousticModel(Protocol):
         """How many frames the model looks at on each side of the one that it scores."""
 
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
-        """[context + frames + context, dim] in, float32 [frames, states] out; by default every tied state."""
+        """[context + frames + context, dim] in, float32 [frames, states] out; by default every tied state.
+
+        `states` are on the CPU.
+        """
 
 
 class GivenScores:
@@ -62,5 +65,5 @@ class Scorable(NamedTuple):
 
     @torch.no_grad()
     def _score(self, window: torch.Tensor, states: np.ndarray | None) -> torch.Tensor:
-        subset = None if states is None else torch.from_numpy(states).to(window.device, torch.int64)
+        subset = None if states is None else torch.from_numpy(states).long()
         return self.model.log_likelihoods(window, subset)

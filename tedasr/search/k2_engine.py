@@ -1,6 +1,7 @@
 """The k2 engine: batches of utterances, on CUDA or CPU. It uses only calls that k2 1.23 and 1.24 share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import k2
@@ -32,24 +33,24 @@ class K2Engine:
     def decode(self, graph: Graph, utterances: Iterable[Scorable], options: DecodeOptions) -> Iterator[Lattice]:
         columns = tied_states(graph.arcs["transition"])
         highest = graph.highest_tied_state()
-        fsas = None
-        scored = (utterance.scores() for utterance in utterances)
-        for batch in _batches(_Job(graph, columns, scores, scores.numel()) for scores in scored):
-            if any(job.scores.shape[1] <= highest for job in batch):  # k2 would read past the scores without a word
+        on_device = cache(lambda device: k2.create_fsa_vec([_to_fsa(graph, columns)]).to(device))
+
+        def search(jobs: list[_Job]) -> "k2.Fsa":
+            if any(job.scores.shape[1] <= highest for job in jobs):  # k2 would read past the scores without a word
                 raise ValueError("the graph uses tied states that the acoustic model does not have")
-            if fsas is None:
-                fsas = k2.create_fsa_vec([_to_fsa(graph, columns)]).to(batch[0].scores.device)
-            order = _longest_first(batch)
-            lattices = k2.intersect_dense_pruned(
-                fsas,
-                _dense([batch[index] for index in order], options.acoustic_scale),
+            return k2.intersect_dense_pruned(
+                on_device(jobs[0].scores.device),
+                _dense(jobs, options.acoustic_scale),
                 search_beam=options.beam,
                 output_beam=options.lattice_beam,
                 min_active_states=min(MIN_ACTIVE, options.max_active - 1),
                 max_active_states=options.max_active,
                 frame_idx_name="frame",
             )
-            yield from _to_lattices(lattices, batch, order)
+
+        scored = (utterance.scores() for utterance in utterances)
+        for batch in _batches(_Job(graph, columns, scores, scores.numel()) for scores in scored):
+            yield from _lattices(search, batch)
 
     def align(
         self, graphs: Iterable[Graph], utterances: Iterable[Scorable], options: AlignOptions
@@ -60,13 +61,26 @@ class K2Engine:
             states, columns = np.unique(tied_states(graph.arcs["transition"]), return_inverse=True)
             return _Job(graph, columns, utterance.scores(states), len(utterance.frames) * len(graph.arcs))
 
-        for batch in _batches(job(*pair) for pair in zip(graphs, utterances, strict=True)):
-            order = _longest_first(batch)
-            jobs = [batch[index] for index in order]
+        def search(jobs: list[_Job]) -> "k2.Fsa":
             fsas = k2.create_fsa_vec([_to_fsa(job.graph, job.columns) for job in jobs]).to(jobs[0].scores.device)
             dense = _dense(jobs, options.acoustic_scale)
-            lattices = k2.intersect_dense(fsas, dense, output_beam=ALIGNMENT_OUTPUT_BEAM, frame_idx_name="frame")
-            yield from (lattice.best_path(options.acoustic_scale) for lattice in _to_lattices(lattices, batch, order))
+            return k2.intersect_dense(fsas, dense, output_beam=ALIGNMENT_OUTPUT_BEAM, frame_idx_name="frame")
+
+        for batch in _batches(job(*pair) for pair in zip(graphs, utterances, strict=True)):
+            yield from (lattice.best_path(options.acoustic_scale) for lattice in _lattices(search, batch))
+
+
+def _lattices(search: Callable[[list[_Job]], "k2.Fsa"], batch: list[_Job]) -> list[Lattice]:
+    """k2 wants the longest first. A batch for which memory runs out is halved."""
+    order = sorted(range(len(batch)), key=lambda index: -len(batch[index].scores))
+    try:
+        fsas = k2.connect(search([batch[index] for index in order])).to("cpu")
+        return [_to_lattice(fsas[place], job) for job, place in zip(batch, np.argsort(order).tolist(), strict=True)]
+    except RuntimeError as error:
+        if len(batch) == 1 or "out of memory" not in str(error):
+            raise
+    # Only here is the error gone, and with it the memory that its frames held.
+    return _lattices(search, batch[: len(batch) // 2]) + _lattices(search, batch[len(batch) // 2 :])
 
 
 def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
@@ -80,10 +94,6 @@ def _batches(jobs: Iterable[_Job]) -> Iterator[list[_Job]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _longest_first(batch: list[_Job]) -> list[int]:
-    return sorted(range(len(batch)), key=lambda index: -len(batch[index].scores))
 
 
 def _to_fsa(graph: Graph, columns: np.ndarray) -> "k2.Fsa":
@@ -110,12 +120,6 @@ def _dense(jobs: list[_Job], scale: float) -> "k2.DenseFsaVec":
     lengths = torch.tensor([len(part) for part in rows])
     segments = torch.stack([torch.zeros_like(lengths), lengths.cumsum(0) - lengths, lengths], dim=1)
     return k2.DenseFsaVec(packed[None], segments.int())
-
-
-def _to_lattices(fsas: "k2.Fsa", batch: list[_Job], order: list[int]) -> Iterator[Lattice]:
-    fsas = k2.connect(fsas).to("cpu")
-    for job, place in zip(batch, np.argsort(order).tolist(), strict=True):
-        yield _to_lattice(fsas[place], job)
 
 
 def _to_lattice(fsa: "k2.Fsa", job: _Job) -> Lattice:

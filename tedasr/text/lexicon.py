@@ -19,7 +19,8 @@ UNKNOWN_ID = SPOKEN_NOISE
 
 _STRESSED_VOWELS = {
     f"{vowel}{stress}": vowel
-    for vowel in ("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW")
+    for capitals in ("AA", "AE", "AH", "AO", "AW", "AY", "EH", "ER", "EY", "IH", "IY", "OW", "OY", "UH", "UW")
+    for vowel in (capitals, capitals.lower())
     for stress in "012"
 }
 _PROBABILITY = re.compile(r"\d*\.\d+")

@@ -1,6 +1,6 @@
 """A user's own words: one on each line, alone or with its phones."""
 
-from collections.abc import Container
+from collections.abc import Collection
 from pathlib import Path
 
 from tedasr.errors import InputError
@@ -11,11 +11,14 @@ from tedasr.text.words import fold, without_marks, without_variant
 LONGEST_WITH_ONE_PHONE = 2  # letters; "Plan B" is a phrase and no pronunciation
 
 
-def read_word_list(path: Path, phones: Container[str]) -> dict[str, list[Pronunciation]]:
+def read_word_list(path: Path, phones: Collection[str]) -> dict[str, list[Pronunciation]]:
     """Words that are to be pronounced by the lexicon or by G2P have no pronunciations."""
     words: dict[str, list[Pronunciation]] = {}
+    spelt = {phone.lower(): phone for phone in phones}
     for number, (word, *rest) in entry_lines(path):
-        pronunciation = without_stress(rest)
+        pronunciation = tuple(
+            each if each in phones else spelt.get(each.lower(), each) for each in without_stress(rest)
+        )
         strange = [phone for phone in pronunciation if phone not in phones]
         is_phrase = 2 * len(strange) > len(rest) or any(len(field) > 3 and field.isalpha() for field in strange)
         if is_phrase or len(rest) < 1 + (len(word) > LONGEST_WITH_ONE_PHONE):

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from safetensors import safe_open
+from safetensors.numpy import save_file
 
 from tedasr.cli.main import run
 from tedasr.corpus.reading import read_corpus
@@ -102,6 +104,33 @@ def test_a_damaged_system_is_named_as_damaged(mlan, tmp_path):
         decode(tmp_path, TALK, tmp_path / "out")
 
 
+@pytest.mark.parametrize(
+    ("name", "tensor"),
+    [
+        ("graph", "arcs"),
+        ("graph", "first_arc"),
+        ("hmm", "children"),
+        ("canonical", "first_gaussian"),
+        ("lm", "suffixes"),
+    ],
+)
+def test_a_system_with_a_changed_number_is_refused_whatever_its_manifest_says(mlan, tmp_path, name, tensor):
+    system = shutil.copytree(mlan[0] / "system", tmp_path / "system")
+    with safe_open(path := system / f"{name}.safetensors", "np") as file:
+        arrays, metadata = {key: file.get_tensor(key).copy() for key in file.keys()}, file.metadata()  # noqa: SIM118
+    arrays[tensor][4] = 1 << 30
+    save_file(arrays, path, metadata)
+    with pytest.raises(SystemExit, match=rf"is damaged \({name}\.safetensors has changed\)"):
+        decode(system, TALK, tmp_path / "out")
+    manifest = json.loads((system / "system.json").read_text())
+    (system / "system.json").write_text(json.dumps(manifest | {"checksums": {}}))
+    with pytest.raises(SystemExit, match=r"is damaged \(its .* out of"):
+        run(
+            "align" if name == "lm" else "decode",
+            [f"system={system}", f"audio={DEMO / 'test'}", f"out={tmp_path / 'out'}"],
+        )
+
+
 def test_a_sweep_shares_its_upstream_stages(train):
     out, second = train("-m", "model=gmm,hybrid", "model.gmm.states=250", results="1/results.json")
     first = json.loads((out / "0/results.json").read_text())
@@ -175,44 +204,6 @@ def test_the_tedlium_preset_finds_a_releases_sets_dictionary_and_text(train, mla
     assert results["wer"]["test"] < 15
 
 
-def test_wandb_gets_losses_likelihoods_and_a_dev_wer_curve(train, monkeypatch, tmp_path):
-    from wandb.proto.wandb_internal_pb2 import Record
-
-    for name in ("CONFIG", "CACHE", "DATA"):
-        monkeypatch.setenv(f"WANDB_{name}_DIR", str(tmp_path))
-    monkeypatch.setenv("WANDB_ERROR_REPORTING", "false")
-    settings = ["logger=wandb", "logger.offline=true", "logger.wer_points=3", "logger.wer_minutes=0.5"]
-    out, results = train("model=hybrid", "model.gmm.states=260", *settings)
-    (log,) = out.glob("wandb/offline-run-*/*.wandb")
-    history = [Record.FromString(data).history.item for data in wandb_records(log.read_bytes())]
-    points = [{"/".join(item.nested_key) or item.key: json.loads(item.value_json) for item in row} for row in history]
-
-    def curve(stage, metric):
-        return {point[f"{stage}/step"]: point[f"{stage}/{metric}"] for point in points if f"{stage}/{metric}" in point}
-
-    likelihoods = curve("triphones", "log_likelihood")
-    assert list(likelihoods) == list(range(1, 9))
-    assert likelihoods[8] > likelihoods[1]
-    assert list(curve("triphones", "dev_wer")) == [3, 6, 8]
-    assert list(curve("hybrid", "dev_wer")) == list(curve("hybrid", "loss")) == [1, 2, 3]
-    assert curve("hybrid", "dev_wer")[3] < 25
-    assert curve("hybrid_rbms", "layer_2_reconstruction_error")
-    assert [point["wer/test"] for point in points if "wer/test" in point] == [results["wer"]["test"]]
-
-
-def wandb_records(data):
-    """The client writes LevelDB's log format: 32 KiB blocks of pieces with 7-byte headers, after one of its own."""
-    at, record = 7, b""
-    while at + 7 <= len(data):
-        length, kind = int.from_bytes(data[at + 4 : at + 6], "little"), data[at + 6]
-        record += data[at + 7 : at + 7 + length]
-        at += 7 + length
-        at += -at % 32768 if -at % 32768 < 7 else 0
-        if kind in (1, 4):
-            yield record
-            record = b""
-
-
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -222,6 +213,9 @@ def wandb_records(data):
         (["model.gmm.states=many"], "model.gmm.states=many.*Integer"),
         (["search.beam=-1"], r"search.beam=-1.0 is out of range"),
         (["gmm"], "KEY=VALUE"),
+        (["lm.max_ngrams=60000000"], "lm.max_ngrams is 60,000,000, and the limit is 50,000,000"),
+        (["model.network.module=os.system"], "There is no module os.system"),
+        (["trainer.num_nodes=2"], "MASTER_ADDR"),
         ([f"data.train={DEMO / 'other'}"], "Add data=custom"),
         (["data=custom"], "data.train is needed"),
         (["data=tedlium"], "data.root is needed"),

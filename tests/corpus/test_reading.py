@@ -93,7 +93,7 @@ def test_a_fault_in_a_transcript_is_named_with_its_line(tmp_path, stm, message):
     [
         (lambda path: path.write_bytes(b""), "is empty"),
         (lambda path: path.write_bytes(b"not audio at all"), "cannot be read as audio"),
-        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cannot be read as audio"),
+        (lambda path: path.write_bytes(path.read_bytes()[:9000]), "cannot be read to its end"),
         (lambda path: soundfile.write(path, np.zeros(0), 16_000, format="WAV"), "holds no audio"),
         (lambda path: (path.unlink(), path.symlink_to("nowhere")), "cannot be opened"),
     ],

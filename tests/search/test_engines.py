@@ -122,3 +122,29 @@ def test_chunks_see_their_neighbours_and_repeat_the_ends(device):
 
     chunks = Scorable(Sum(), torch.arange(5.0, device=device)[:, None]).chunks(2)
     assert torch.cat(list(chunks)).flatten().tolist() == [1, 3, 6, 9, 11]
+
+
+def test_a_k2_batch_that_runs_out_of_memory_is_split(monkeypatch):
+    k2 = pytest.importorskip("k2")
+    from tedasr.search.k2_engine import K2Engine
+
+    search, sizes = k2.intersect_dense_pruned, []
+
+    def in_little_memory(graph, scores, **options):
+        sizes.append(scores.dim0())
+        if scores.dim0() > 2:
+            raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB")
+        return search(graph, scores, **options)
+
+    monkeypatch.setattr(k2, "intersect_dense_pruned", in_little_memory)
+    rng = np.random.default_rng(0)
+    graph, utterances = random_graph(rng), [random_scores(rng, frames, "cpu") for frames in (4, 7, 2, 6, 5)]
+    found, expected = (
+        [
+            each.best_path(SCALE).word_sequence()
+            for each in engine.decode(graph, given(utterances), DecodeOptions(SCALE))
+        ]
+        for engine in (K2Engine(), CpuEngine())
+    )
+    assert sizes == [5, 2, 3, 1, 2]
+    assert found == expected
