@@ -5,8 +5,22 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks import language, rescoring, subtitles, whole_talks
-from benchmarks.acoustic import decoding, demo, encoder, events, experiment, graph, k2, mpe, network, training
+from benchmarks import language, latency, rescoring, scale, subtitles, whole_talks
+from benchmarks.acoustic import (
+    VARIANTS,
+    decoding,
+    demo,
+    edinburgh,
+    encoder,
+    events,
+    experiment,
+    graph,
+    k2,
+    mpe,
+    network,
+    training,
+    variant,
+)
 from benchmarks.bench import PLAIN, SAT, Bench, Figures
 from benchmarks.corpora import Corpora
 
@@ -22,6 +36,10 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "hybrid": partial(network, model="hybrid"),
     "hybrid_mlan": partial(network, model="hybrid_mlan"),
     **{name: partial(network, model=name) for name in ("tandem", "tandem_mlan")},
+    **{name: partial(variant, name=name) for name in VARIANTS},
+    "edinburgh": partial(edinburgh, corpus="clean"),
+    "edinburgh_talks": partial(edinburgh, corpus="talks"),
+    "depth": partial(experiment, name="depth"),
     **{name: partial(encoder, name=name) for name in ("whisper", "wav2vec2")},
     "edinburgh_gmm": partial(experiment, name="edinburgh_gmm"),
     "kyoto_adaptation": partial(experiment, name="kyoto_adaptation"),
@@ -44,6 +62,9 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "non_speech": whole_talks.non_speech,
     "starter": whole_talks.starter,
     "starter_encoder": partial(whole_talks.starter, system="starter_encoder"),
+    "whisper_ted": whole_talks.whisper_ted,
+    **{row.__name__: row for row in (scale.ten_times, scale.published_sizes, scale.ranks, scale.kills, scale.sweep)},
+    **{row.__name__: row for row in (latency.short, latency.long)},
 }
 
 

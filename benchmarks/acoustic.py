@@ -4,12 +4,31 @@ import shutil
 import sys
 import tempfile
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from benchmarks.bench import PLAIN, SAT, Bench, Figures, error_rates
 from benchmarks.commands import measure, stage_seconds, tedasr
 from benchmarks.engine_agreement import compare_engines
 from benchmarks.events import splice_events
 from tedasr.recipes.cache import build_once
+from tedasr.scoring.report import bootstrap
+
+VARIANTS = {
+    "cross_entropy": ("model=hybrid", "model.mpe=false"),
+    "not_pretrained": ("model=hybrid", "model.network.rbm.frames=0"),
+    "smbr": ("model=hybrid", "model.network.sequence.criterion=smbr"),
+    "pooled": ("model=hybrid", "model.domain=pooled"),
+    "hop": ("model=hybrid_mlan", "model.network.hop=2"),
+    "through_em": ("model=tandem", "model.tandem.through_em=true"),
+}
+LECTURES_ORDER = [  # each pair has the better row first
+    *((f"tandem / {way}", f"GMM / {way}") for way in ("plain", "SAT", "SAT, MPE")),
+    *((f"{kind} / SAT", f"{kind} / plain") for kind in ("GMM", "tandem", "hybrid", "tandem MLAN", "hybrid MLAN")),
+    *((f"{kind} MLAN / {way}", f"{kind} / {way}") for kind in ("tandem", "hybrid") for way in ("plain", "SAT")),
+    *(("ROVER", member) for member in ("tandem MLAN / SAT, MPE", "hybrid MLAN / SAT")),
+]
 
 
 def demo(bench: Bench) -> Figures:
@@ -78,6 +97,23 @@ def network(bench: Bench, model: str) -> Figures:
     return {**error_rates(results), "minutes": measured.seconds / 60, "GB": measured.gigabytes}
 
 
+def variant(bench: Bench, name: str) -> Figures:
+    return error_rates(bench.train(name, *VARIANTS[name])[1])
+
+
+def edinburgh(bench: Bench, corpus: str) -> Figures:
+    """With language models of the books. Each difference on test has its 95% interval, from resampling the talks."""
+    books = f"lm.text={bench.corpora.data / 'text/books.txt.xz'}"
+    measured, results = bench.train("edinburgh", "experiment=edinburgh", "lm.arpa=null", books, corpus=corpus)
+    figures = {"minutes": measured.seconds / 60, **_rows(results)}
+    words = np.array([talk["words"] for talk in results["test"]["talks"].values()])
+    for pair in LECTURES_ORDER:
+        better, worse = (np.array([t["wer"] for t in results["rows"][row]["test"]["talks"].values()]) for row in pair)
+        for end, figure in zip(("from", "to"), bootstrap((better - worse) * words / 100, words) or [], strict=True):
+            figures[f"{' less '.join(pair)}, {end}"] = figure
+    return figures
+
+
 def encoder(bench: Bench, name: str) -> Figures:
     measured, results = bench.train(name, f"encoder={name}")
     return {**error_rates(results), "minutes": measured.seconds / 60, "GB": measured.gigabytes}
@@ -86,6 +122,10 @@ def encoder(bench: Bench, name: str) -> Figures:
 def experiment(bench: Bench, name: str) -> Figures:
     """A paper's rows, on `talks` with true transcripts."""
     _, results = bench.train(name, f"experiment={name}", corpus="talks")
+    return _rows(results)
+
+
+def _rows(results: dict[str, Any]) -> Figures:
     return {
         f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in ("dev", "test")
     }

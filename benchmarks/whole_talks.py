@@ -109,6 +109,15 @@ def _words_and_minutes(out: Path) -> list[tuple[int, float]]:
     return [(sum(len(each["words"]) for each in file["segments"]), file["seconds"] / 60) for file in files]
 
 
+def whisper_ted(bench: Bench) -> Figures:
+    """MLAN over Whisper's encoder, with language models of the books and of TED's text."""
+    texts = ",".join(map(str, sorted((bench.corpora.data / "text").glob("*.xz"))))
+    dev = [f"data.{part}={bench.corpora.wav('talks-dev')}" for part in ("dev", "test")]
+    return starter(
+        bench, str(bench.system("whisper_ted", "encoder=whisper", "lm.arpa=null", f"lm.text=[{texts}]", *dev))
+    )
+
+
 def starter(bench: Bench, system: str = "starter") -> Figures:
     """Each good TED talk as a command of its own, after a first use. Numbers are spelt out on both sides."""
     talks, errors, seconds = bench.corpora.ted(displaced=False), Errors(), {"decode": 0.0, "align": 0.0}

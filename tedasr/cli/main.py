@@ -26,7 +26,11 @@ Train a recogniser, tune it on dev, score it on test, and save it in OUT/system.
   data.lexicon, lm.arpa, lm.text
              by default CMUdict, and language models of the training transcripts
   words      a file of words to add, one on each line, alone or with its phones
-  out, cache where results and stages are kept
+  out, cache where results and stages are kept; the same command resumes a run that was stopped
+  trainer.devices, trainer.num_nodes
+             how many GPUs, or CPU processes, share the work
+  --config-dir FOLDER
+             adds your own presets
 
 Add `--cfg job` to see every key with its value.""",
     "decode": """\
@@ -76,7 +80,17 @@ Show how large the cache of stages is, and prune it.
   cache      the folder; by default your cache folder""",
     "doctor": "Report torch, CUDA, k2 and the search engine that will be used, and how to install the matching k2.",
 }
-USAGE = f"Usage: tedasr {' | '.join(HELP)} [KEY=VALUE ...]\nAdd --help to a command to see its keys."
+USAGE = """\
+Usage: tedasr COMMAND [KEY=VALUE ...]
+
+  decode     transcribe recordings        tedasr decode audio=talk.mp4 out=transcripts
+  align      time a text, or subtitles    tedasr align audio=talk.mp4 transcript=talk.srt out=timed
+  train      train a recogniser           tedasr train data=custom data.train=talks/ out=mine
+  score      count a transcript's errors  tedasr score ref=talk.stm hyp=transcripts/talk.ctm
+  cache      show and prune the cache     tedasr cache keep_gb=20
+  doctor     check torch, CUDA and k2     tedasr doctor
+
+Add --help to a command to see its keys."""
 
 
 def run(command: str, arguments: list[str]) -> None:

@@ -23,7 +23,7 @@ from tedasr.rescoring.passes import Passes
 from tedasr.rescoring.rover import Voting
 from tedasr.search.engine import DecodeOptions
 
-FORMAT = 2  # it only adds to format 1
+FORMAT = 3  # each only adds to the one before
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ def _started(config: LoggerConfig, out: Path, run_id: str, settings: dict[str, A
 
     def start(**more: Any) -> Any:
         waits = wandb.Settings(init_timeout=PATIENCE, finish_timeout=LAST_PATIENCE)
-        names = {"project": config.project, "group": config.group, "id": run_id}
+        names: dict[str, Any] = {"project": config.project, "group": config.group, "id": run_id}
         return wandb.init(dir=out, config=settings, allow_val_change=True, settings=waits, **names | more)
 
     if not config.offline:
