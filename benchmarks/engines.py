@@ -28,7 +28,7 @@ def search(folder: Path, name: EngineName) -> dict[str, object]:
     graphs = (Graph(*(arrays[field] for field in Graph._fields)) for arrays in saved)
     return {
         "seconds": seconds,
-        "words": [[span.word for span in lattice.best_words(weights)] for lattice in words],
+        "words": [[span.word for span in lattice.best_spans(weights)] for lattice in words],
         "alignments": [path.transitions.tolist() for path in engine.align(graphs, utterances, AlignOptions())],
     }
 

@@ -11,7 +11,7 @@ import torch
 from benchmarks.workloads import FRAMES_AN_HOUR, Sizes, timed
 from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import hours
-from tedasr.recipes.outputs import Faults
+from tedasr.recipes.recordings import Faults
 from tedasr.recipes.run import Run
 from tedasr.recipes.sources import PACKAGE
 from tedasr.recipes.starter import STARTER

@@ -17,7 +17,7 @@ from tedasr.corpus.audio import SAMPLE_RATE
 from tedasr.features.chain import CepstrumKind, FeatureOptions, front_end
 from tedasr.features.frames import Frames
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.statistics import Statistics, expectation, group_by_state
+from tedasr.gmm.statistics import Statistics, expectation, group_aligned
 from tedasr.gmm.update import maximisation
 from tedasr.neural.batches import Batches, LabelledShard
 from tedasr.neural.cross_entropy import CrossEntropyOptions, CrossEntropyTraining
@@ -26,7 +26,6 @@ from tedasr.neural.precision import fastest_dtype
 from tedasr.recipes.fitting import PRECISIONS, fit
 from tedasr.recipes.run import Run
 from tedasr.search.acoustic import Scorable
-from tedasr.search.posteriors import StatePosteriors
 
 FRAMES_AN_HOUR, SHARD, TALK = 360_000, 1_080_000, 90_000
 DIM = 40
@@ -84,7 +83,7 @@ def _gmm_scores(device: torch.device, frames: int, sizes: Sizes) -> Work:
 def _em_iteration(device: torch.device, frames: int, sizes: Sizes) -> Work:
     """Each shard goes from the host's memory to the device, as in training."""
     gmm, (values, states) = _gmm(sizes.states, sizes.mixture, device), _aligned(min(frames, SHARD), sizes)
-    blocks = group_by_state(StatePosteriors.certain(states), device)
+    blocks = group_aligned(states, device)
 
     def work() -> torch.Tensor:
         statistics = Statistics.none(gmm)
@@ -97,7 +96,7 @@ def _em_iteration(device: torch.device, frames: int, sizes: Sizes) -> Work:
 
 def _adaptation(device: torch.device, frames: int, sizes: Sizes) -> Work:
     target, (values, states) = _gmm(sizes.states, 1, device), _aligned(min(frames, TALK), sizes)
-    talk = Talk(values.to(device), group_by_state(StatePosteriors.certain(states), device))
+    talk = Talk(values.to(device), group_aligned(states, device))
     return lambda: cmllr.estimate_transforms(target, [talk] * max(frames // TALK, 1))[0]
 
 

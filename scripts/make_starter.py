@@ -17,7 +17,7 @@ from tedasr.lm.text import Text
 from tedasr.lm.vocabulary import respelt_text, total_counts
 from tedasr.recipes.cache import build_once
 from tedasr.recipes.packing import pack
-from tedasr.recipes.starter import SHIPPED
+from tedasr.recipes.starter import STARTERS
 from tedasr.text.lexicon import cmudict_path, read_lexicon
 from tedasr.text.normalisation import spoken_words
 from tedasr.text.sentences import spoken_blocks
@@ -27,8 +27,8 @@ LEAST_IN_BOOKS = 5
 LIST_WEIGHT = 0.3
 NGRAMS = 900_000
 MODELS = {
-    "starter": ["model=hybrid"],
-    "starter_encoder": ["encoder=whisper", "model.network.training.max_epochs=1", "model.network.rbm.frames=0"],
+    "starter": ["model=hybrid", "model.network.augmentation.noisy_copies=2"],
+    "starter_encoder": ["encoder=whisper"],
 }
 
 
@@ -64,7 +64,7 @@ def main() -> None:
     data = ["data=custom", f"data.train={paths.train}", f"data.dev={paths.dev}", f"data.test={paths.dev}"]
     model = [*MODELS[paths.name], f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
     run("train", [*data, *model, f"out={paths.work}", *paths.settings])
-    pack(paths.work / "system", SHIPPED[paths.name])
+    pack(paths.work / "system", STARTERS[paths.name])
 
 
 if __name__ == "__main__":

@@ -35,5 +35,9 @@ def explained(error: BaseException) -> str | None:
     return str(error) if isinstance(error, InputError) else None
 
 
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def refuse(error: InputError) -> None:
     raise error

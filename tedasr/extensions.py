@@ -51,10 +51,23 @@ class Extension:
 
 
 def _plain(value: Any) -> Any:
-    if inspect.isfunction(function := getattr(value, "__func__", value)):
-        return _plain(function.__code__), _plain(function.__defaults__)
+    inner = next(
+        (getattr(value, name) for name in ("__func__", "fget", "func", "__wrapped__") if hasattr(value, name)), None
+    )
+    if inner is not None and not isinstance(value, type):
+        return _plain(inner)
+    if inspect.isfunction(value):
+        return _plain((value.__code__, value.__defaults__, value.__kwdefaults__))
     if isinstance(value, CodeType):
         return value.co_code, value.co_names, _plain(value.co_consts)
+    if isinstance(value, dict | set | frozenset):
+        return sorted(repr(_plain(each)) for each in (value.items() if isinstance(value, dict) else value))
     if isinstance(value, tuple | list):
         return list(map(_plain, value))
-    return value if isinstance(value, int | float | str | bytes) else None
+    return (
+        _plain(value.tolist())
+        if hasattr(value, "shape")
+        else value
+        if isinstance(value, int | float | str | bytes)
+        else None
+    )

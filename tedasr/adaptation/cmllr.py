@@ -96,12 +96,6 @@ def update(transforms: torch.Tensor, statistics: CmllrStatistics, full: torch.Te
     return transforms
 
 
-def objective(transforms: torch.Tensor, statistics: CmllrStatistics) -> torch.Tensor:
-    beta, k, g = statistics
-    quadratic = (transforms[..., None, :] @ g @ transforms[..., None]).sum((-1, -2, -3))
-    return beta * transforms[..., :-1].slogdet()[1] + (transforms * k).sum((-1, -2)) - quadratic / 2
-
-
 def _prior(gmm: Gmm) -> CmllrStatistics:
     """The expected statistics of one frame drawn from the model, with every state as likely."""
     precisions = 1 / gmm.num_states / gmm.variances

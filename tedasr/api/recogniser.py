@@ -9,12 +9,12 @@ from tedasr.corpus.types import Corpus
 from tedasr.errors import InputError
 from tedasr.recipes.aligning import find_talks
 from tedasr.recipes.cache import cache_folder
-from tedasr.recipes.outputs import Faults
+from tedasr.recipes.recordings import Faults
 from tedasr.recipes.run import Run
 from tedasr.recipes.settings import Accelerator, TrainerConfig
 from tedasr.recipes.starter import STARTER, find_system
 from tedasr.recipes.subject import SubjectConfig
-from tedasr.recipes.timer import Talk, Timer
+from tedasr.recipes.timer import ScriptedTalk, Timer
 from tedasr.recipes.transcriber import SystemConfig, Transcriber
 from tedasr.text.subtitles import plain_subtitles
 from tedasr.transcripts.alignment import Alignment
@@ -41,7 +41,7 @@ class Recogniser:
         elif transcript or not text.strip():
             raise InputError("Give either a transcript's path, or a text that holds words.")
         else:
-            talks = [Talk({corpus.unsegmented[0]: plain_subtitles(text)})]
+            talks = [ScriptedTalk({corpus.unsegmented[0]: plain_subtitles(text)})]
         (alignment,) = self._timer.alignments(talks, faults)
         return alignment
 

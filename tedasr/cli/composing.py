@@ -16,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from tedasr.cli.arguments import quote_paths, quoted
 from tedasr.cli.presets import check_arguments, check_presets
-from tedasr.errors import InputError
+from tedasr.errors import InputError, first_line
 
 Config = TypeVar("Config")
 
@@ -80,11 +80,11 @@ def _keys(schema: Any, prefix: str = "") -> Iterator[str]:
 
 
 def _explain(error: Exception) -> str:
-    first_line = str(error).strip().splitlines()[0].rstrip(".")
+    start = first_line(error).rstrip(".")
     if isinstance(error, MissingConfigException) and error.options:
         group, _, choice = (error.missing_cfg_file or "").rpartition("/")
         if group.startswith("hydra/"):
             return f"{choice} is not installed. Run: pip install 'tedasr[sweep]'"
         return f"There is no {group}={choice}. Choose from {', '.join(error.options)}."
     cause = str(error.__cause__ or "").strip().splitlines()
-    return f"{first_line}{f': {cause[0]}' if cause else ''}. Write each setting as KEY=VALUE; --cfg job lists them."
+    return f"{start}{f': {cause[0]}' if cause else ''}. Write each setting as KEY=VALUE; --cfg job lists them."

@@ -10,6 +10,7 @@ from tedasr.errors import InputError
 
 FOLDER_OPTIONS = ("--config-dir", "-cd")
 REPLACING_OPTIONS = ("--config-path", "-cp", "--experimental-rerun")
+_REFERENCE = re.compile(r"\$\{([\w.]+|now:[%\w-]*)\}")
 _PRESET_NAME = re.compile(r"(override |optional )*/?\w[\w.-]*(/\w[\w.-]*)*(@[\w.]+)?")
 
 
@@ -35,9 +36,13 @@ def check_presets(folder: Path) -> None:
         except (yaml.YAMLError, UnicodeError) as error:
             raise InputError(f"{path} is not YAML in UTF-8 ({' '.join(str(error).split())}). Mend it.") from None
         headers = [line for line in text.splitlines() if "@package" in line]
-        if re.search(r"\bhydra\b|\boc\.\w+:", " ".join([name, *headers, *_strings(preset)])):
-            raise InputError(f"{path} names hydra or a resolver, which a preset may not. Set those in the command.")
-        for entry in _strings(preset.get("defaults") if isinstance(preset, dict) else None):
+        own = preset if isinstance(preset, dict) else {}
+        defaults = _strings(own.get("defaults"))
+        if re.search(r"\bhydra\b", " ".join([name, *headers, *map(str, own), *defaults])):
+            raise InputError(f"{path} sets Hydra's own keys, which a preset may not. Give those in the command.")
+        if any("${" in _REFERENCE.sub("", each) for each in _strings(preset)):
+            raise InputError(f"{path} calls a resolver, which a preset may not. Give that value in the command.")
+        for entry in defaults:
             if not _PRESET_NAME.fullmatch(entry):
                 raise InputError(f"{path}: '{entry}' is not the plain name of a preset. Mend its defaults.")
 

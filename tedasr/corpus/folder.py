@@ -1,8 +1,7 @@
-"""The files of a corpus, and the audio that each transcript names."""
+"""The audio that each transcript names."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -12,23 +11,6 @@ from tedasr.errors import AudioError, InputError, OnFault
 from tedasr.text.words import fold
 
 _RANKS = {suffix: rank for rank, kind in enumerate((PLAIN_SUFFIXES, TRACK_SUFFIXES, VIDEO_SUFFIXES)) for suffix in kind}
-
-
-def walk(root: Path) -> Iterator[Path]:
-    """Every visible file below a folder, in order and through links, but for the labels that a run wrote there."""
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True, onerror=_refuse):
-        if (real := os.path.realpath(folder)) in visited:
-            subfolders.clear()
-            continue
-        visited.add(real)
-        is_run = Path(folder, "system", "system.json").is_file()
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and not (is_run and name == "labels"))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-
-
-def _refuse(error: OSError) -> None:
-    raise InputError(f"{error.filename} cannot be listed ({error.strerror}). Check its permissions.")
 
 
 class AudioIndex:
@@ -42,10 +24,12 @@ class AudioIndex:
             best[path.with_suffix("")] = min(rank, best.get(path.with_suffix(""), rank))
         self.files = [path for path, rank in ranks.items() if rank == best[path.with_suffix("")]]
         self.found: dict[Path, Recording | None] = {}
-        self._absent, self._by_name = set[str](), defaultdict(list)
+        self._absent, self._by_name = set[str](), defaultdict[object, list[Path]](list)
         for path in self.files:
-            self._by_name[fold(path.stem)].append(path)
-            self._by_name[fold(path.name)].append(path)
+            for name in map(fold, (path.stem, path.name)):
+                self._by_name[name].append(path)
+                if path.suffix.lower() in PLAIN_SUFFIXES:  # these need no search, if the transcript lies with them
+                    self._by_name[path.parent, name].append(path)
 
     @cached_property
     def _by_target(self) -> dict[Path, Path]:
@@ -65,11 +49,12 @@ class AudioIndex:
 
     def find(self, name: str, transcript: Path, line: int) -> Path | None:
         """The recording of that name that lies nearest to the transcript."""
-        paths = self._by_name.get(fold(name), [])
+        paths = self._by_name.get((transcript.parent, fold(name))) or self._by_name.get(fold(name), [])
         if len(paths) > 1:
             paths = [path for path in paths if path.suffix.lower() in PLAIN_SUFFIXES] or paths
             nearness = [(len(os.path.commonpath([path.parent, transcript])), -len(path.parts)) for path in paths]
-            paths = [path for path, near in zip(paths, nearness, strict=True) if near == max(nearness)]
+            nearest = max(nearness)
+            paths = [path for path, near in zip(paths, nearness, strict=True) if near == nearest]
         if len(paths) > 1:
             raise InputError.at(transcript, line, f"'{name}' could be {paths[0]} or {paths[1]}. Remove one of them.")
         return paths[0] if paths else None

@@ -16,12 +16,12 @@ def hold_out(utterances: list[Utterance]) -> tuple[list[Utterance], list[Utteran
         raise InputError("There are too few talks to hold any out. Give three or more, or data.dev and data.test.")
     talks.sort(key=lambda talk: zlib.crc32(talk[0].recording.name.encode(errors="replace")))
     wanted = min(SHARE * hours(utterances), MOST_HOURS)
-    held: list[Utterance] = []
+    held, taken = list[Utterance](), 0.0
     for talk in talks:
-        if hours(held) + hours(talk) / 2 <= wanted:
-            held += talk
+        if taken + hours(talk) / 2 <= wanted:
+            held, taken = held + talk, taken + hours(talk)
     for talk in sorted(talks, key=hours)[:-1]:
-        if hours(held) < wanted / 4 and talk[0] not in held:
-            held += talk
+        if taken < wanted / 4 and talk[0] not in held:
+            held, taken = held + talk, taken + hours(talk)
     speakers = {utterance.speaker for utterance in held}
     return [utterance for utterance in utterances if utterance.speaker not in speakers], held

@@ -10,8 +10,9 @@ from tedasr.corpus.folder import AudioIndex
 from tedasr.corpus.segments import gender_in, stretch_of
 from tedasr.corpus.types import Utterance
 from tedasr.errors import InputError
+from tedasr.text.files import numbered_lines
 from tedasr.text.normalisation import spoken_words
-from tedasr.text.stm import IGNORED, numbered_lines
+from tedasr.text.stm import IGNORED
 
 RECORDINGS = "wav.scp"
 

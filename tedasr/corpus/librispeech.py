@@ -5,9 +5,8 @@ from pathlib import Path
 
 from tedasr.corpus.folder import AudioIndex
 from tedasr.corpus.types import GENDERS, Gender, Utterance
-from tedasr.text.files import read_lines
+from tedasr.text.files import numbered_lines, read_lines
 from tedasr.text.normalisation import spoken_words
-from tedasr.text.stm import numbered_lines
 
 
 def read_listing(path: Path, audio: AudioIndex, genders: dict[str, Gender]) -> Iterator[Utterance]:

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from tedasr.corpus.folder import AudioIndex, walk
+from tedasr.corpus.folder import AudioIndex
 from tedasr.corpus.kaldi import RECORDINGS, read_data_directory
 from tedasr.corpus.librispeech import read_genders, read_listing
 from tedasr.corpus.manifests import manifest_kind, read_manifest
@@ -13,6 +13,7 @@ from tedasr.corpus.stm import read_stm
 from tedasr.corpus.subtitled import SubtitleIndex
 from tedasr.corpus.types import Corpus, Recording, Utterance
 from tedasr.errors import InputError, OnFault, refuse
+from tedasr.text.folders import walk
 
 
 def read_corpus(path: Path, on_fault: OnFault = refuse, on_spare_fault: OnFault | None = None) -> Corpus:
@@ -39,9 +40,10 @@ def read_corpus(path: Path, on_fault: OnFault = refuse, on_spare_fault: OnFault 
 
     transcribed = [recording for recording in audio.found.values() if recording]
     used = set(audio.found)
-    subtitles = SubtitleIndex(files if path.is_dir() else root.iterdir(), audio.files)
+    subtitles = SubtitleIndex(files.copy if path.is_dir() else root.iterdir, audio.files)
     rest = (file for file in dict.fromkeys(audio.files) if file not in used)
-    whole = [found for file in rest if (found := audio.described(file, None if file in subtitles else on_spare_fault))]
+    faults = {file: on_spare_fault if on_spare_fault and file not in subtitles else None for file in rest}
+    whole = [found for file, own in faults.items() if (found := audio.described(file, own))]
     named = _named(transcribed + whole, root)
     # A folder may describe one utterance twice, as in its own STM file and in a listing of the whole set.
     unique: dict[object, Utterance] = {}

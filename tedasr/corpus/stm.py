@@ -18,11 +18,14 @@ def read_stm(path: Path, audio: AudioIndex) -> Iterator[Utterance]:
     channels: dict[str, set[str]] = {}
     for line in lines:
         channels.setdefault(line.name, set()).add(line.channel)
+    files: dict[str, Path | None] = {}
     for line in lines:
-        # A name with spaces cannot stand in an STM file, so the file's own name serves too.
-        namesake = audio.find(path.stem, path, line.number) if len(channels) == 1 else None
-        file = audio.find(line.name, path, line.number) or namesake or audio.require(line.name, path, line.number)
-        if (recording := audio.described(file)) and not line.ignored:
+        if line.name not in files:
+            # A name with spaces cannot stand in an STM file, so the file's own name serves too.
+            namesake = audio.find(path.stem, path, line.number) if len(channels) == 1 else None
+            found = audio.find(line.name, path, line.number) or namesake
+            files[line.name] = found or audio.require(line.name, path, line.number)
+        if (recording := audio.described(files[line.name])) and not line.ignored:
             yield _utterance(path, line, recording, len(channels[line.name]) > 1 and recording.channels > 1)
 
 

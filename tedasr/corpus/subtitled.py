@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 
 from tedasr.errors import InputError
@@ -17,16 +18,22 @@ _OF_NO_LANGUAGE = re.compile(r"\.(?:sdh|cc|auto|default|transcript)(?![a-z])")
 class SubtitleIndex:
     """`talk.mp4` goes with `talk.srt`, `talk.mp4.srt` or `talk.en.srt`."""
 
-    def __init__(self, files: Iterable[Path], recordings: Iterable[Path]) -> None:
-        names = {(path.parent, fold(name)): path for path in recordings for name in (path.stem, path.name)}
-        self._found: dict[Path, list[tuple[str, Path]]] = defaultdict(list)
-        for file in (file for file in files if file.suffix.lower() in SUFFIXES):
+    def __init__(self, files: Callable[[], Iterable[Path]], recordings: Iterable[Path]) -> None:
+        self._files, self._recordings = files, recordings
+
+    @cached_property
+    def _found(self) -> dict[Path, list[tuple[str, Path]]]:
+        """Only on demand: transcribing one file of a large folder should not list the others."""
+        names = {(path.parent, fold(name)): path for path in self._recordings for name in (path.stem, path.name)}
+        found = defaultdict(list)
+        for file in (file for file in self._files() if file.suffix.lower() in SUFFIXES):
             name, tags = fold(file.stem), ""
             while (file.parent, name) not in names and "." in name:
                 name, _, tag = name.rpartition(".")
                 tags = f".{tag}{tags}"
             if (file.parent, name) in names and _TAGS.fullmatch(tags):
-                self._found[names[file.parent, name]].append((_OF_NO_LANGUAGE.sub("", tags), file))
+                found[names[file.parent, name]].append((_OF_NO_LANGUAGE.sub("", tags), file))
+        return found
 
     def __contains__(self, recording: Path) -> bool:
         return recording in self._found

@@ -53,8 +53,8 @@ def cluster(sums: np.ndarray, distance: Distance) -> np.ndarray:
     sums, homes, distances = sums.copy(), np.arange(len(sums)), np.full((len(sums), len(sums)), np.inf)
     for index in range(1, len(sums)):
         distances[index, :index] = distances[:index, index] = distance(sums[index], sums[:index])
-    while distances.min() < 0:
-        kept, merged = np.unravel_index(distances.argmin(), distances.shape)
+    while distances.flat[nearest := distances.argmin()] < 0:
+        kept, merged = np.unravel_index(nearest, distances.shape)
         sums[kept] += sums[merged]
         homes[homes == merged] = kept
         distances[merged] = distances[:, merged] = np.inf

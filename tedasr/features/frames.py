@@ -60,6 +60,14 @@ class Frames:
             offsets = self.offsets[first : end + 1]
             yield Frames(self.values[offsets[0] : offsets[-1]], offsets - offsets[0], np.zeros(end - first, int))
 
+    def split(self, labels: np.ndarray) -> list[np.ndarray]:
+        """One for each frame, by utterance."""
+        return np.split(labels, self.offsets[1:-1])
+
+    def labelled_talks(self, labels: np.ndarray) -> Iterator[tuple["Frames", np.ndarray]]:
+        talks = list(self.talks())
+        return zip(talks, np.split(labels, np.cumsum([len(talk.values) for talk in talks])[:-1]), strict=True)
+
     def with_values(self, values: torch.Tensor) -> "Frames":
         return replace(self, values=values)
 

@@ -13,7 +13,7 @@ Entries = Mapping[str, Sequence[Pronunciation]]
 
 def pronounce_missing(words: Iterable[str], entries: Entries, g2p: G2p) -> dict[str, list[Pronunciation]]:
     """Words that cannot be pronounced are left out."""
-    missing = sorted(set(words) - entries.keys())
+    missing = sorted(set(words).difference(entries))
     found = {}
     for word, guesses in zip(missing, g2p.pronounce(missing), strict=True):
         spelt = _letter_by_letter(word, entries)

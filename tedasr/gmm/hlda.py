@@ -33,13 +33,6 @@ def hlda(scatter: Scatter, kept: int, iterations: int = ITERATIONS) -> torch.Ten
     return matrix
 
 
-def hlda_objective(scatter: Scatter, matrix: torch.Tensor, kept: int) -> float:
-    """The log-likelihood of a frame, up to a constant."""
-    useful = _variances(matrix[:kept], scatter.state_covariances()).log().sum(1) @ scatter.counts / scatter.counts.sum()
-    nuisance = _variances(matrix[kept:], scatter.total_covariance()[None]).log().sum()
-    return float(matrix.slogdet()[1] - (useful + nuisance) / 2)
-
-
 def with_unit_variance(matrix: torch.Tensor, scatter: Scatter) -> torch.Tensor:
     """Rows scaled for RBMs, which expect that of their input. Diagonal Gaussians do not notice."""
     return matrix / _variances(matrix, scatter.total_covariance()[None]).T.sqrt()

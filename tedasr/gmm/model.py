@@ -10,6 +10,7 @@ import torch
 from tedasr.bounds import require_offsets
 from tedasr.features.frames import sent
 from tedasr.gmm.cpu_scoring import in_bfloat16, score_on_cpu
+from tedasr.search.on_demand import Mixtures
 
 PARAMETERS = ("log_weights", "means", "variances")
 
@@ -84,6 +85,15 @@ class Gmm:
             return self._single_precision_coefficients
         return self.coefficients().to(frames.dtype)
 
+    @cached_property
+    def _mixtures(self) -> Mixtures:
+        return Mixtures(_in_whole_vectors(self._single_precision_coefficients).numpy(), self.first_gaussian)
+
+    def as_mixtures(self, frames: torch.Tensor) -> tuple[Mixtures, torch.Tensor]:
+        if frames.shape[1] != self.means.shape[1]:
+            raise ValueError("the frames are not of the model's size")
+        return self._mixtures, _in_whole_vectors(powers(frames.detach().float()))
+
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
         if self.rounded and states is None and window.is_cpu:
             return score_on_cpu(self._rounded_coefficients, self.sizes, powers(window))
@@ -102,6 +112,10 @@ class Gmm:
 def powers(x: torch.Tensor) -> torch.Tensor:
     """[..., dim] to [..., 1 + 2 dim]: 1, x and x²."""
     return torch.cat([torch.ones_like(x[..., :1]), x, x * x], dim=-1)
+
+
+def _in_whole_vectors(rows: torch.Tensor) -> torch.Tensor:
+    return torch.nn.functional.pad(rows, (0, -rows.shape[1] % 32))
 
 
 def _score(coefficients: torch.Tensor, sizes: np.ndarray, frames: torch.Tensor) -> torch.Tensor:

@@ -73,7 +73,7 @@ class MpeTraining(ShardIterations):
                 options.criterion, lattice, alignment, self.tree, options.acoustic_scale, options.boost
             )
 
-        items = zip(frames, np.split(shard.alignment, frames.offsets[1:-1]), shard.lattices, strict=True)
+        items = zip(frames, frames.split(shard.alignment), shard.lattices, strict=True)
         gradients, accuracies = zip(*thread_map(gradient, items), strict=True)
         signed = StatePosteriors.pack(gradients, frames.offsets)
         sides = [

@@ -63,6 +63,11 @@ def group_by_state(posteriors: StatePosteriors, device: torch.device) -> Blocks:
     return Blocks(next(on_device), next(on_device), np.repeat(np.arange(len(rows)), rows))
 
 
+def group_aligned(states: np.ndarray, device: torch.device) -> Blocks:
+    """From each frame's one tied state."""
+    return group_by_state(StatePosteriors.certain(states), device)
+
+
 def expectation(gmm: Gmm, frames: torch.Tensor, blocks: Blocks, observed: torch.Tensor | None = None) -> Statistics:
     """Each frame's weight for a state is shared among that state's Gaussians.
 

@@ -12,10 +12,9 @@ from tedasr.gmm.alignment import Aligner, Shard
 from tedasr.gmm.iterations import ShardIterations
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.splitting import split
-from tedasr.gmm.statistics import Blocks, Statistics, expectation, group_by_state
+from tedasr.gmm.statistics import Blocks, Statistics, expectation, group_aligned
 from tedasr.gmm.update import maximisation
 from tedasr.hmm.model import Hmm, count_transitions
-from tedasr.search.posteriors import StatePosteriors
 from tedasr.search.transitions import tied_states
 
 GROWING_SHARE = 0.7  # of the iterations; the rest let the full model settle
@@ -52,7 +51,7 @@ class EmTraining(ShardIterations):
         shard, given = self.aligned[number]
         if number not in self.alignments:
             path = np.concatenate(list(self.aligner.align(shard, *self._aligning))) if self._aligning else given
-            blocks = group_by_state(StatePosteriors.certain(tied_states(path)), self.device)
+            blocks = group_aligned(tied_states(path), self.device)
             self.alignments[number], self._grouped[number] = (
                 path,
                 (blocks, count_transitions(path, self.gmm.num_states)),

@@ -24,7 +24,7 @@ class Counts(NamedTuple):
     counts: np.ndarray
 
 
-def plan_shards(word_counts: np.ndarray) -> list[range]:
+def word_ranges(word_counts: np.ndarray) -> list[range]:
     size = max(SHARD_TOKENS, word_counts.sum() // MOST_SHARDS)
     edges = np.flatnonzero(np.diff(word_counts.cumsum() // size, prepend=-1)).tolist()
     return list(map(range, edges, [*edges[1:], len(word_counts)]))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from tedasr.lm.counting import Counts, count_shard, plan_shards, sort_with_ranks
+from tedasr.lm.counting import Counts, count_shard, sort_with_ranks, word_ranges
 from tedasr.lm.ngrams import NEVER, START_ID, NgramModel, find
 from tedasr.lm.text import Text
 from tedasr.threads import thread_map
@@ -47,7 +47,7 @@ def train_kneser_ney(
         word_counts = text.counts()
         if order == 1:
             return _unigrams(vocabulary, word_counts)
-        shards = {Path(name, f"{shard.start}.safetensors"): shard for shard in plan_shards(word_counts)}
+        shards = {Path(name, f"{shard.start}.safetensors"): shard for shard in word_ranges(word_counts)}
 
         def count(path: Path) -> _Summary:
             levels = count_shard(text.tokens, word_counts, shards[path], order)

@@ -1,6 +1,5 @@
 """A back-off n-gram model as a trie in flat arrays, which can be memory-mapped, and queried from numba."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -61,13 +60,6 @@ class NgramModel:
         sizes[ROOT] += 1
         return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
 
-    def rows(self) -> Iterator[np.ndarray]:
-        """[n-grams, n]: the words of each order in turn."""
-        rows, parents, first = np.zeros((1, 0), np.int32), self.parents(), 0
-        for level in self.levels():
-            rows, first = np.column_stack([rows[parents[level] - first], self.trie.words[level]]), level.start
-            yield rows
-
     def ids(self, words: list[str]) -> np.ndarray:
         """Each word's id, or ABSENT."""
         known = {word: number for number, word in enumerate(self.vocabulary)}
@@ -78,7 +70,7 @@ class NgramModel:
         *columns, first_of_order = self.trie
         grown = Trie._make(
             [
-                *(_padded(column, len(words)) for column in columns),
+                *(np.pad(column, (0, len(words))) for column in columns),
                 np.r_[first_of_order, first_of_order[-1] + len(words)],
             ]
         )
@@ -89,12 +81,6 @@ class NgramModel:
         """Set each back-off weight, in place, so that the probabilities after its n-gram sum to 1."""
         _set_backoffs(self.trie)
         return self
-
-
-def _padded(column: np.ndarray, extra: int) -> np.ndarray:
-    padded = np.zeros(len(column) + extra, column.dtype)
-    padded[: len(column)] = column
-    return padded
 
 
 @njit(inline="always")

@@ -15,6 +15,7 @@ from tedasr.ranks import ALONE, Ranks
 
 SHARDS_SHUFFLED_TOGETHER = 4
 FEWEST_SHARDS = 16
+FEWEST_IN_PART = 512  # frames, which a rank normalises by
 HELD_OUT_EVERY = 20  # utterances
 
 
@@ -52,7 +53,7 @@ class Batches:
         if not (total := int(self.runs.sum())):
             raise InputError("There is too little aligned speech to train a network. Give more, or use model=gmm.")
         self.share = min(most_frames / run / total, 1) if most_frames else 1
-        self.size = min(max(size // run, ranks.count), total)
+        self.size = min(max(max(size, FEWEST_IN_PART * ranks.count * (ranks.count > 1)) // run, 1), total)
         self._length = max(int(self.share * total) // self.size, 1)
 
     def __len__(self) -> int:
@@ -81,7 +82,8 @@ class Batches:
         generator = torch.Generator(self.device).manual_seed(int(rng.integers(1 << 62)))
         shuffled = runs[torch.randperm(len(runs), generator=generator, device=self.device)]
         chosen = shuffled if self.share == 1 else shuffled[: count * self.size]
-        for batch in chosen.tensor_split([min(self.size * n, len(chosen) - 1) for n in range(1, count)]):
+        cuts = [min(self.size * n, len(chosen) - max(self.size // 2, 1) * (count - n)) for n in range(1, count)]
+        for batch in chosen.tensor_split(cuts):
             own = batch[self.ranks.index % len(batch) :: self.ranks.count].flatten().contiguous()
             yield frames.windows(own, *self.window), states[own].long()
 

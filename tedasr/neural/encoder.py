@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from tedasr.corpus.audio import SAMPLE_RATE
-from tedasr.errors import InputError
+from tedasr.errors import InputError, first_line
 from tedasr.features.affine import Affine
 from tedasr.features.cepstra import frame_counts
 from tedasr.features.frames import Frames
@@ -85,7 +85,7 @@ class Pretrained:
             model = AutoModel.from_pretrained(name, use_safetensors=True, **source)
             self.revision = _revision(name, cached_file(name, "config.json", revision=source["revision"]))
         except (OSError, ValueError) as error:
-            reason = str(error).strip().splitlines()[0]
+            reason = first_line(error)
             raise InputError(
                 f"The encoder {name} cannot be loaded ({reason}). Check its name, and the network."
             ) from None

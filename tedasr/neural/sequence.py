@@ -60,7 +60,7 @@ class UtteranceBatches:
     def __init__(self, examples: Sequence[Example], ranks: Ranks) -> None:
         self.examples, self.ranks = examples, ranks
         frames = sum(len(each.frames) for each in examples)
-        self._length = max(min(math.ceil(frames / FRAMES_IN_BATCH), len(examples)) // ranks.count, 1)
+        self._length = max(min(math.ceil(frames / FRAMES_IN_BATCH), len(examples) // ranks.count), 1)
 
     def __len__(self) -> int:
         return self._length

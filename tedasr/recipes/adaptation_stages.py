@@ -15,7 +15,7 @@ from tedasr.corpus.types import Gender
 from tedasr.features.frames import Frames
 from tedasr.features.shards import open_shards, write_shard
 from tedasr.gmm.model import Gmm
-from tedasr.gmm.statistics import Statistics, expectation, group_by_state
+from tedasr.gmm.statistics import Statistics, expectation, group_aligned
 from tedasr.gmm.update import maximisation
 from tedasr.hmm.tree import Tree
 from tedasr.recipes.alignment_stages import Aligned
@@ -76,7 +76,7 @@ def _statistics(run: Run, aligned: Aligned, gmm: Gmm, observed: TrainingSet | No
 
     def parts() -> Iterator[Statistics]:
         for number, (shard, path) in run.own(aligned.shards()):
-            blocks = group_by_state(StatePosteriors.certain(tied_states(path)), run.device)
+            blocks = group_aligned(tied_states(path), run.device)
             summed = others[number].values.to(run.device) if others else None
             yield expectation(gmm, shard.frames.values.to(run.device), blocks, summed)
 
@@ -103,6 +103,4 @@ def _talks(run: Run, frames: Frames, alignment: np.ndarray, tree: Tree) -> list[
     def of_speech(pair: tuple[Frames, np.ndarray]) -> Talk:
         return Talk.of_speech(pair[0].values.to(run.device), StatePosteriors.certain(tied_states(pair[1])), tree)
 
-    talks = list(frames.talks())
-    paths = np.split(alignment, np.cumsum([len(talk.values) for talk in talks[:-1]], dtype=int))
-    return list(thread_map(of_speech, zip(talks, paths, strict=True)))
+    return list(thread_map(of_speech, frames.labelled_talks(alignment)))

@@ -11,13 +11,14 @@ from omegaconf import MISSING
 from tedasr.corpus.types import Corpus
 from tedasr.errors import InputError
 from tedasr.recipes.cache import cache_folder
-from tedasr.recipes.outputs import Faults, check_outputs, raise_any, read_audio
+from tedasr.recipes.outputs import check_outputs
 from tedasr.recipes.progress import Progress, silent
+from tedasr.recipes.recordings import Faults, raise_any, read_audio
 from tedasr.recipes.run import Run
 from tedasr.recipes.settings import TrainerConfig
 from tedasr.recipes.starter import STARTER
 from tedasr.recipes.team import Member, on_every_rank
-from tedasr.recipes.timer import Talk, Timer
+from tedasr.recipes.timer import ScriptedTalk, Timer
 from tedasr.search.selection import EngineName
 from tedasr.text.subtitles import Cue, Subtitles, read_subtitles
 from tedasr.transcripts.alignment_writers import SUFFIXES, alignment_files
@@ -77,7 +78,7 @@ def _align_own(member: Member, config: AlignConfig, progress: Progress) -> tuple
     return tallies, faults
 
 
-def find_talks(corpus: Corpus, given: Path | None, faults: Faults) -> tuple[list[Talk], list[Path]]:
+def find_talks(corpus: Corpus, given: Path | None, faults: Faults) -> tuple[list[ScriptedTalk], list[Path]]:
     """With the files that their texts come from."""
     recordings = corpus.recordings + corpus.unsegmented
     if given and len(recordings) != 1:
@@ -101,9 +102,9 @@ def find_talks(corpus: Corpus, given: Path | None, faults: Faults) -> tuple[list
         except InputError as error:
             faults(error)
         else:
-            talks.append(Talk({recording: subtitles}))
+            talks.append(ScriptedTalk({recording: subtitles}))
             inputs.append(path)
     for some in speakers.values():
         texts = {each: Subtitles([Cue(u.written, u.start, u.end) for u in segments[each]]) for each in some}
-        talks.append(Talk(texts, [utterance for each in some for utterance in segments[each]]))
+        talks.append(ScriptedTalk(texts, [utterance for each in some for utterance in segments[each]]))
     return talks, inputs

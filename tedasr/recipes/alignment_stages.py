@@ -138,7 +138,7 @@ def usage(run: Run, folder: Path, aligned: Aligned, dictionary: Dictionary, with
     utterances = (
         (transcript, path)
         for shard, paths in aligned.shards()
-        for transcript, path in zip(shard.transcripts, np.split(paths, shard.frames.offsets[1:-1]), strict=True)
+        for transcript, path in zip(shard.transcripts, shard.frames.split(paths), strict=True)
         if path[0] != UNALIGNED
     )
     found = estimate_usage(utterances, dictionary.lexicon, aligned.hmm().tree)

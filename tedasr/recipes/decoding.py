@@ -9,8 +9,9 @@ from omegaconf import MISSING
 
 from tedasr.recipes.cache import cache_folder
 from tedasr.recipes.evaluation import Scorecard
-from tedasr.recipes.outputs import Faults, check_outputs, own_part, raise_any, read_audio
+from tedasr.recipes.outputs import check_outputs
 from tedasr.recipes.progress import Progress, silent
+from tedasr.recipes.recordings import Faults, own_part, raise_any, read_audio
 from tedasr.recipes.run import Run
 from tedasr.recipes.subject import subject_files
 from tedasr.recipes.team import Member, on_every_rank

@@ -32,18 +32,26 @@ class Dictionary:
         """A known word keeps its pronunciations, in their places."""
         entries = self.lexicon.entries
         new = {word: list(dict.fromkeys([*entries.get(word, ()), *more])) for word, more in added.items() if more}
-        lexicon = Lexicon({**entries, **new}, self.lexicon.phones)
-        return replace(self, key=fingerprint(self.key, new), lexicon=lexicon) if new else self
+        if not new:
+            return self
+        return replace(self, key=fingerprint(self.key, new), lexicon=Lexicon({**entries, **new}, self.lexicon.phones))
+
+    def lacks(self, words: Iterable[str]) -> list[str]:
+        return sorted(set(words).difference(self.lexicon.entries) - {*SPECIAL_WORDS, *MARKS})
 
 
 def completed(run: Run, name: str, dictionary: Dictionary, words: Iterable[str], teacher: Dictionary) -> Dictionary:
     """With pronunciations for the words that it lacks, by a model of the `teacher`, which is trained only if needed."""
-    if not (missing := sorted(set(words) - dictionary.lexicon.entries.keys() - {*SPECIAL_WORDS, *MARKS})):
+    if not (missing := dictionary.lacks(words)):
         return dictionary
     found = json.loads(
         (pronounce(run, name, g2p(run, "g2p", teacher), teacher, missing).folder / PRONUNCIATIONS).read_text()
     )
     return dictionary.plus({word: list(map(tuple, variants)) for word, variants in found.items()})
+
+
+def load_g2p(model: Artifact) -> G2p:
+    return G2p(load_ngrams(model.folder / G2P))
 
 
 @stage("lm", version=1)
@@ -53,5 +61,5 @@ def g2p(run: Run, folder: Path, teacher: Dictionary) -> None:
 
 @stage("lm", version=1)
 def pronounce(run: Run, folder: Path, model: Artifact, teacher: Dictionary, words: list[str]) -> None:
-    found = pronounce_missing(words, teacher.lexicon.entries, G2p(load_ngrams(model.folder / G2P)))
+    found = pronounce_missing(words, teacher.lexicon.entries, load_g2p(model))
     (folder / PRONUNCIATIONS).write_text(json.dumps(found))

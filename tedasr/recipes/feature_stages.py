@@ -62,9 +62,10 @@ def frames_from_audio(
     """With frames to put them `beside`, they are appended to those, in half precision since they are wide."""
     plan, features = plan_shards(audio.utterances), load_for_inference(steps.path, run.device)
     changed, own = change.change() if change else None, run.ranks.own(len(plan))
+    earlier = open_shards(beside.folder) if beside else None
     with run.progress(run.stage_name, sum(len(plan[number]) for number in own)) as advance:
         for number in own:
-            talks, others = [], open_shards(beside.folder)[number].talks() if beside else None
+            talks, others = [], earlier[number].talks() if earlier else None
             for talk in extract(features, plan[number], run.device, changed):
                 values = talk.values.cpu()
                 talks.append(talk.with_values(torch.cat([next(others).values, values], 1).half() if others else values))

@@ -12,8 +12,9 @@ from tedasr.recipes.config import LabelConfig, TrainConfig
 from tedasr.recipes.dictionary import Dictionary
 from tedasr.recipes.label_recipe import label, require_labels, saved_labeller
 from tedasr.recipes.label_stages import Labeller
+from tedasr.recipes.locator import Locator
 from tedasr.recipes.run import Run
-from tedasr.recipes.sources import Locator, Material, Places, SourceFile, Speech
+from tedasr.recipes.sources import Material, Places, SourceFile, Speech
 from tedasr.search.selection import engine_name
 from tedasr.text.lexicon import Pronunciation, cmudict_path
 from tedasr.text.word_list import read_word_list

@@ -1,5 +1,7 @@
 """Lightning's strategies, on ranks that are running already."""
 
+import signal
+import threading
 from typing import Any
 
 from lightning import LightningModule
@@ -30,7 +32,18 @@ class _Running(LightningEnvironment):
         pass
 
 
-class _Unwrapped(DDPStrategy):
+class _Averaging(DDPStrategy):
+    def _configure_launcher(self) -> None:
+        """Lightning's would give each rank all the cores, and refuses to run in a notebook."""
+
+    def on_train_start(self) -> None:
+        """Lightning's handler of SIGTERM broadcasts, which hangs when the other ranks are in another exchange."""
+        super().on_train_start()
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+class _Unwrapped(_Averaging):
     """For modules that do their own sums. DDP's wrapper refuses one with no gradient, and NCCL a sparse gradient."""
 
     def configure_ddp(self) -> None:
@@ -44,6 +57,6 @@ def trainer_keys(ranks: Ranks, module: LightningModule) -> dict[str, Any]:
     keys = {"plugins": [_Running(ranks)], "num_nodes": ranks.count, "use_distributed_sampler": False}
     if ranks.count > 1:
         # An RBM holds the layers below it, and a tandem's branch those above its bottleneck.
-        averaging = DDPStrategy(find_unused_parameters=True, gradient_as_bucket_view=True)
+        averaging = _Averaging(find_unused_parameters=True, gradient_as_bucket_view=True)
         keys["strategy"] = averaging if module.automatic_optimization else _Unwrapped()
     return keys

@@ -5,12 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from lightning.pytorch.loggers import CSVLogger
+from lightning.pytorch.utilities import rank_zero_only
 
 from tedasr.recipes.tracking import LoggerConfig, LoggerKind, Sink, Tracker
 from tedasr.recipes.wandb_sink import WandbSink
 
 
 def start_tracker(config: LoggerConfig, out: Path, cache: Path, settings: dict[str, Any]) -> Tracker:
+    # Lightning takes it from SLURM, where a run of its own may be any task.
+    rank_zero_only.rank = 0  # type: ignore[attr-defined]
     is_wandb = config.kind == LoggerKind.wandb
     return Tracker(config, WandbSink(config, out, cache, settings) if is_wandb else _CsvSink(out, settings))
 

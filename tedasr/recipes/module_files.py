@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import nn
 
 from tedasr.adaptation.vtln import Vtln
+from tedasr.errors import InputError
 from tedasr.extensions import registered
 from tedasr.features.affine import Affine
 from tedasr.features.cepstra import Cepstra
@@ -54,11 +55,13 @@ def load_for_inference(path: Path, device: torch.device) -> nn.Module:
             module.add_module(name, prepared(child))
         return module.to(device)
 
-    return prepared(load_module(path))
+    return prepared(load_module(path)).eval()
 
 
 def _describe(value: Any) -> Any:
-    if isinstance(value, nn.Sequential):
+    if TYPES.get(name := type(value).__name__, type(value)) is not type(value):
+        raise InputError(f"tedasr has its own module {name}. Give your class another name.")
+    if isinstance(value, nn.Sequential) and name in TYPES:
         return {"type": type(value).__name__, "steps": [_describe(step) for step in value]}
     if isinstance(value, nn.Module):
         parameters = inspect.signature(Network if isinstance(value, Network) else type(value)).parameters.values()

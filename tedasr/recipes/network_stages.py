@@ -132,7 +132,7 @@ def sequence_training(
     examples = [
         Example(frames, path, partial(load_lattice, lattices, number, index))
         for number, (shard, paths) in enumerate(aligned.shards())
-        for index, (frames, path) in enumerate(zip(shard.frames, np.split(paths, shard.frames.offsets[1:-1])))
+        for index, (frames, path) in enumerate(zip(shard.frames, shard.frames.split(paths)))
         if path[0] != UNALIGNED
     ]
     module = SequenceTraining(

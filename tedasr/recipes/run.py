@@ -1,4 +1,4 @@
-"""A training run: its cache, its device, and the record of its stages."""
+"""A run: its cache, its device, and the record of its stages."""
 
 import gc
 import json
@@ -106,9 +106,10 @@ class Run:
         return artifact
 
     def _build(self, folder: Path, build: Callable[[Path], None]) -> None:
-        torch.manual_seed(0)
         self.checkpoints = folder / CHECKPOINTS
-        build(folder)
+        with torch.random.fork_rng([]):  # a notebook's own random numbers go on as they were
+            torch.manual_seed(0)
+            build(folder)
 
     def spread(self, stage: Any, folder: Path, inputs: tuple, named: dict[str, Any]) -> None:
         """Every rank builds its part of the stage."""

@@ -71,6 +71,8 @@ def open_system(
 def damage_named(folder: Path) -> Iterator[None]:
     try:
         yield
+    except torch.OutOfMemoryError:
+        raise
     except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, SafetensorError) as error:
         raise InputError(f"The system in {folder} is damaged ({error}). Copy it again, or train it again.") from None
 

@@ -16,15 +16,15 @@ from tedasr.text.lexicon import read_lexicon
 log = logging.getLogger(__name__)
 
 STARTER = "starter"
-SHIPPED = {name: PACKAGE / "starter" / f"{name}.zip" for name in (STARTER, "starter_encoder")}
+STARTERS = {name: PACKAGE / "starter" / f"{name}.zip" for name in (STARTER, "starter_encoder")}
 
 
 def find_system(run: Run, name: str, with_graph: bool) -> Saved | SavedCombination:
     """A folder, or one that ships."""
     folder = Path(name).expanduser()
-    if name not in SHIPPED or (folder / MANIFEST).is_file():
+    if name not in STARTERS or (folder / MANIFEST).is_file():
         return read_system(folder)
-    unpacked = unpacked_system(run, name, SourceFile(SHIPPED[name]))
+    unpacked = unpacked_system(run, name, SourceFile(STARTERS[name]))
     saved = read_system(unpacked.folder)
     assert isinstance(saved, Saved)
     if not with_graph:

@@ -7,11 +7,12 @@ from tedasr.errors import InputError
 from tedasr.lm.storage import load_ngrams
 from tedasr.recipes.dictionary import Dictionary, completed
 from tedasr.recipes.graph_stages import graph_files
+from tedasr.recipes.locator import Locator
 from tedasr.recipes.ngram_stages import read_lm, with_subject, with_words
 from tedasr.recipes.run import Run
 from tedasr.recipes.saving import Saved
 from tedasr.recipes.settings import check_one_source
-from tedasr.recipes.sources import Locator, Places, SourceFile
+from tedasr.recipes.sources import Places, SourceFile
 from tedasr.recipes.system_files import HMM, LARGER_LM, LEXICON, LM, USAGE
 from tedasr.recipes.text_stages import Texts, encode, vocabulary
 from tedasr.text.word_list import read_word_list

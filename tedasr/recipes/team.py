@@ -19,7 +19,7 @@ from typing import Any, NoReturn, TypeVar
 import torch
 from torch import distributed
 
-from tedasr.errors import InputError, explained
+from tedasr.errors import InputError, explained, first_line
 from tedasr.extensions import REGISTERED
 from tedasr.ranks import ALONE, Ranks
 from tedasr.recipes.placement import TIME_TO_MEET, network_store, placement
@@ -32,7 +32,7 @@ Settings = TypeVar("Settings")
 FOREVER = timedelta(days=365)  # the others wait while the first rank works alone
 TIME_TO_DIE = 5  # seconds in which the loss of a rank goes round
 FAULT = "fault"
-_teams = count()
+_teams, _scattered = count(), threading.Event()
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,9 @@ class _Connected(Team):
         torch.set_num_threads(seat.threads)
         if on_gpu := self.member.device.type == "cuda":
             torch.cuda.set_device(self.member.device)
+        self._is_local = bool(seat.meeting)
+        if _scattered.is_set() and not self._is_local:
+            raise InputError("The other ranks ended with an earlier trial. Start the sweep again without that one.")
         self._busy, self._lost = False, threading.Event()
         self._store = _meet(seat, config.ranks)
         backend = "cpu:gloo,cuda:nccl" if on_gpu else "gloo"
@@ -141,6 +144,8 @@ class _Connected(Team):
             with suppress(RuntimeError):  # a rank may be gone
                 if not self._busy:
                     distributed.broadcast_object_list([None])
+            if (self._busy or self._lost.is_set()) and not self._is_local:
+                _scattered.set()
             self._leave(in_order=not self._busy)
 
     def follow(self) -> None:
@@ -193,7 +198,7 @@ def _meet(seat: _Seat, ranks: int) -> distributed.Store:
         store.set(str(seat.rank), "here")
         store.wait([str(rank) for rank in range(ranks)], TIME_TO_MEET)
     except RuntimeError as error:
-        reason = str(error).strip().splitlines()[0]
+        reason = first_line(error)
         raise InputError(f"The {ranks} ranks did not meet ({reason}). Check that each one started.") from None
     if seat.meeting and sys.platform == "linux":
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")  # ranks on one machine listen to no other

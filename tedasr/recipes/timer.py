@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +11,12 @@ from typing import NamedTuple
 from tedasr.corpus.types import Recording, Utterance
 from tedasr.diarization.segmentation import segment
 from tedasr.errors import InputError
-from tedasr.recipes.dictionary import Dictionary, completed
+from tedasr.g2p.completion import pronounce_missing
+from tedasr.g2p.model import G2p
+from tedasr.recipes.dictionary import Dictionary, g2p, load_g2p
 from tedasr.recipes.listener import TIMING, Hearing, Listener
-from tedasr.recipes.outputs import Faults
 from tedasr.recipes.progress import track
+from tedasr.recipes.recordings import Faults
 from tedasr.recipes.run import Run
 from tedasr.recipes.saving import damage_named
 from tedasr.recipes.sources import SourceFile
@@ -28,7 +31,7 @@ from tedasr.threads import map_large
 from tedasr.transcripts.alignment import Alignment, SpokenWord, TimedToken
 
 
-class Talk(NamedTuple):
+class ScriptedTalk(NamedTuple):
     """One recording, or a speaker's several, such as a LibriSpeech chapter's."""
 
     texts: dict[Recording, Subtitles]
@@ -50,14 +53,18 @@ class Timer:
             listener = Listener.from_files(saved.paths, saved.settings, base.lexicon, TIMING, chosen, run.device)
         return cls(run, base, base.plus(read_word_list(words, base.lexicon.phones)) if words else base, listener)
 
-    def alignments(self, talks: list[Talk], faults: Faults) -> Iterator[Alignment]:
+    @cached_property
+    def _g2p(self) -> G2p:
+        return load_g2p(g2p(self.run, "g2p", self.base))
+
+    def alignments(self, talks: list[ScriptedTalk], faults: Faults) -> Iterator[Alignment]:
         known = self.dictionary.lexicon.entries
         scripts = [Script.of([cue for text in talk.texts.values() for cue in text.cues], known) for talk in talks]
-        words = chain.from_iterable(script.vocabulary for script in scripts)
-        dictionary = completed(self.run, "pronunciations", self.dictionary, words, self.base)
-        listener = replace(self.listener, lexicon=dictionary.lexicon)
+        missing = self.dictionary.lacks(chain.from_iterable(script.vocabulary for script in scripts))
+        guessed = pronounce_missing(missing, self.base.lexicon.entries, self._g2p) if missing else {}
+        listener = replace(self.listener, lexicon=self.dictionary.plus(guessed).lexicon)
 
-        def aligned(pair: tuple[Talk, Script]) -> list[Alignment]:
+        def aligned(pair: tuple[ScriptedTalk, Script]) -> list[Alignment]:
             try:
                 return list(_align(listener, *pair))
             except InputError as error:
@@ -68,7 +75,7 @@ class Timer:
         return chain.from_iterable(track(self.run.progress, "aligning", done, len(talks)))
 
 
-def _align(listener: Listener, talk: Talk, script: Script) -> Iterator[Alignment]:
+def _align(listener: Listener, talk: ScriptedTalk, script: Script) -> Iterator[Alignment]:
     speech = talk.utterances or segment(next(iter(talk.texts)), listener.acoustics.device, wary=False)
     hearing = listener.hear(speech, script)
     found = dict(listener.find(hearing, script))

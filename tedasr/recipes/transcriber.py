@@ -12,8 +12,8 @@ from tedasr.corpus.types import Corpus, Recording, Utterance, respelt_utterances
 from tedasr.diarization.segmentation import segment
 from tedasr.errors import AudioError
 from tedasr.recipes.combination import Combination
-from tedasr.recipes.outputs import Faults
 from tedasr.recipes.progress import track
+from tedasr.recipes.recordings import Faults
 from tedasr.recipes.run import Run
 from tedasr.recipes.saving import Saved, open_system
 from tedasr.recipes.settings import SearchConfig, TrainerConfig

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from tedasr.errors import InputError
-from tedasr.recipes.cache import USERS
+from tedasr.recipes.cache import CHECKPOINTS, USERS
 
 _STAGE = re.compile(r"\w+-[0-9a-f]{24}(\.partial)?")
 
@@ -28,7 +28,7 @@ def stored_stages(cache: Path) -> list[Stored]:
 
 
 def prune(cache: Path, keep_bytes: float, keep_days: float) -> list[Stored]:
-    """Returns what was removed. What a killed run left half made always goes."""
+    """Returns what was removed. What a killed run left half made always goes, unless it has checkpoints."""
     for path in cache.glob(f"{USERS}/*"):
         try:
             with FileLock(path, timeout=0):
@@ -37,8 +37,9 @@ def prune(cache: Path, keep_bytes: float, keep_days: float) -> list[Stored]:
             raise InputError(f"A run is using {cache}. Prune it when that has ended.") from None
     removed, total = [], 0
     for stage in stored_stages(cache):
-        total += stage.size * (stage.folder.suffix != ".partial")
-        if stage.folder.suffix == ".partial" or total > keep_bytes or time.time() - stage.used > 86_400 * keep_days:
+        useless = stage.folder.suffix == ".partial" and not (stage.folder / CHECKPOINTS).exists()
+        total += stage.size * (not useless)
+        if useless or total > keep_bytes or time.time() - stage.used > 86_400 * keep_days:
             doomed = stage.folder.with_suffix(".partial")  # so that no run takes half a stage for a whole one
             if doomed != stage.folder:
                 shutil.rmtree(doomed, ignore_errors=True)

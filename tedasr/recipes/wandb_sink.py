@@ -11,9 +11,10 @@ from typing import Any
 from filelock import FileLock, Timeout
 from lightning.pytorch.loggers import WandbLogger
 
-from tedasr.errors import InputError
+from tedasr.errors import InputError, first_line
 from tedasr.recipes.cache import fingerprint
 from tedasr.recipes.tracking import LoggerConfig, Sink
+from tedasr.text.files import write_whole
 
 log = logging.getLogger(__name__)
 
@@ -80,8 +81,7 @@ class _Record:
         self._lock.release()
 
     def _save(self) -> None:
-        (new := self._path.with_suffix(".new")).write_text(json.dumps([self.id, self._sent]))
-        new.replace(self._path)
+        write_whole(self._path, json.dumps([self.id, self._sent]))
 
 
 def _started(config: LoggerConfig, out: Path, run_id: str, settings: dict[str, Any]) -> Any:
@@ -97,7 +97,7 @@ def _started(config: LoggerConfig, out: Path, run_id: str, settings: dict[str, A
         try:
             return start(resume="allow")
         except wandb.errors.Error as error:
-            reason = str(error).strip().splitlines()[0]
+            reason = first_line(error)
             if isinstance(error, wandb.errors.UsageError):
                 raise InputError(
                     f"wandb did not start ({reason}). Run `wandb login`, or add logger.offline=true."

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tedasr.limits import UNTIMED_WORDS, require_at_most
+
 SUBSTITUTION, GAP, OPTIONAL_GAP = 4, 3, 2
 
 
@@ -29,6 +31,8 @@ class _Row(NamedTuple):
 
 
 def align(reference: Sequence[Slot], hypothesis: Sequence[str]) -> list[Pair]:
+    remedy = "Give it with times, or as lines that pair up"
+    require_at_most(min(len(reference), len(hypothesis)), UNTIMED_WORDS, "A text of {} words is one block", remedy)
     ids = {word: number for number, word in enumerate(hypothesis)}
     heard = np.array([ids[word] for word in hypothesis], np.int32)
     # Costs are kept less GAP for each hypothesis word, so that insertions are a running minimum.

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tedasr.errors import InputError
-from tedasr.text.files import read_lines
-from tedasr.text.stm import CHANNELS, numbered_lines, read_stm_lines
+from tedasr.text.files import numbered_lines, read_lines
+from tedasr.text.folders import walk
+from tedasr.text.stm import CHANNELS, read_stm_lines
 from tedasr.text.words import fold
 
 REFERENCE_KINDS = ((".stm", ".trans.txt"), ".trn", ".txt", ".ctm")  # in a folder, the first that it has
@@ -43,7 +44,7 @@ class Source:
 def read_source(path: Path, kinds: tuple[str | tuple[str, ...], ...]) -> Source:
     files = [path]
     if path.is_dir():
-        visible = sorted(file for file in path.rglob("*") if not file.name.startswith("."))
+        visible = sorted(walk(path))
         files = next((some for kind in kinds if (some := [f for f in visible if f.name.lower().endswith(kind)])), [])
         if not files:
             raise InputError(f"{path} holds no STM, CTM, TRN or text file. Check the path.")

@@ -3,6 +3,7 @@
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,6 +12,7 @@ from tedasr.search.acoustic import WHOLE_CHUNK, Scorable
 from tedasr.search.engine import AlignOptions, DecodeOptions
 from tedasr.search.graph import Graph
 from tedasr.search.lattice import Lattice
+from tedasr.search.on_demand import MixtureModel, Mixtures, advance_on_demand
 from tedasr.search.token_passing import LINK, Beams, Scratch, Trellis, advance
 from tedasr.search.trellis_pruning import number_nodes, prune
 from tedasr.threads import thread_map
@@ -49,11 +51,13 @@ class CpuEngine:
             states = graph.tied_states()
             columns = np.zeros(states[-1] + 1, np.uint32)
             columns[states] = np.arange(len(states))
+            mixtures, features = None, utterance.frames
+            if features.is_cpu and isinstance(utterance.model, MixtureModel):
+                mixtures, features = utterance.model.as_mixtures(features)
             for beam in (options.beam, options.retry_beam):
                 beams = Beams(float(options.acoustic_scale), float(beam), 0.0, graph.num_states)
-                lattice = searcher.search(
-                    graph, utterance.chunks(WHOLE_CHUNK, states), columns, len(utterance.frames), beams
-                )
+                chunks = [features] if mixtures else utterance.chunks(WHOLE_CHUNK, states)
+                lattice = searcher.search(graph, chunks, columns, len(features), beams, mixtures)
                 if lattice.complete:
                     break
             return lattice.best_path(options.acoustic_scale)
@@ -69,8 +73,16 @@ class _Searcher(threading.local):
         self.links = np.empty(0, LINK)
 
     def search(
-        self, graph: Graph, chunks: Iterable[torch.Tensor], columns: np.ndarray, length: int, beams: Beams
+        self,
+        graph: Graph,
+        chunks: Iterable[torch.Tensor],
+        columns: np.ndarray,
+        length: int,
+        beams: Beams,
+        mixtures: Mixtures | None = None,
     ) -> Lattice:
+        """The `chunks` are scores, or the features of `mixtures`."""
+        step = partial(advance_on_demand, mixtures) if mixtures else advance
         if graph.num_states > len(self.scratch.arrival_of_state) or len(graph.arcs) >= len(self.scratch.candidates):
             self.scratch = Scratch.sized(graph.num_states, len(graph.arcs))
         self.scratch.tokens[0] = (0, 0.0, graph.first_arc[0], graph.first_arc[1])
@@ -79,10 +91,10 @@ class _Searcher(threading.local):
         frame, width = 0, beams.beam
         for chunk in chunks:
             scores = np.ascontiguousarray(chunk.cpu().numpy())
-            if scores.shape[1] <= columns[-1]:
+            if len(mixtures.first_row) <= len(columns) if mixtures else scores.shape[1] <= columns[-1]:
                 raise ValueError("the graph uses tied states that the acoustic model does not have")
             while len(scores):
-                rows, width = advance(graph, scores, columns, beams, self.scratch, trellis, frame, width, limit)
+                rows, width = step(graph, scores, columns, beams, self.scratch, trellis, frame, width, limit)
                 frame, scores = frame + rows, scores[rows:]
                 if not trellis.token_counts[frame]:
                     raise ValueError(f"no arc can take frame {frame - 1}: its scores are not finite")

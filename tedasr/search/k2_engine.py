@@ -1,7 +1,6 @@
 """The k2 engine: batches of utterances, on CUDA or CPU. It uses only calls that k2 1.23 and 1.24 share."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
 import k2
@@ -22,6 +21,13 @@ MIN_ACTIVE = 30
 FINAL_LABEL = -1
 
 
+class _Uploaded(NamedTuple):
+    graph: Graph
+    columns: np.ndarray
+    highest: int
+    fsas: dict[torch.device, "k2.Fsa"]
+
+
 class _Job(NamedTuple):
     graph: Graph
     columns: np.ndarray  # [arcs]: each arc's column of the scores
@@ -30,16 +36,23 @@ class _Job(NamedTuple):
 
 
 class K2Engine:
+    """It keeps the last graph on the device."""
+
+    def __init__(self) -> None:
+        self._last: _Uploaded | None = None
+
     def decode(self, graph: Graph, utterances: Iterable[Scorable], options: DecodeOptions) -> Iterator[Lattice]:
-        columns = tied_states(graph.arcs["transition"])
-        highest = graph.highest_tied_state()
-        on_device = cache(lambda device: k2.create_fsa_vec([_to_fsa(graph, columns)]).to(device))
+        if not (own := self._last) or own.graph is not graph:
+            own = self._last = _Uploaded(graph, tied_states(graph.arcs["transition"]), graph.highest_tied_state(), {})
+        _, columns, highest, fsas = own
 
         def search(jobs: list[_Job]) -> "k2.Fsa":
             if any(job.scores.shape[1] <= highest for job in jobs):  # k2 would read past the scores without a word
                 raise ValueError("the graph uses tied states that the acoustic model does not have")
+            if (device := jobs[0].scores.device) not in fsas:
+                fsas[device] = k2.create_fsa_vec([_to_fsa(graph, columns)]).to(device)
             return k2.intersect_dense_pruned(
-                on_device(jobs[0].scores.device),
+                fsas[device],
                 _dense(jobs, options.acoustic_scale),
                 search_beam=options.beam,
                 output_beam=options.lattice_beam,

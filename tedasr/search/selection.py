@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from tedasr.errors import InputError
+from tedasr.errors import InputError, first_line
 from tedasr.search.acoustic import GivenScores, Scorable
 from tedasr.search.cpu_engine import CpuEngine
 from tedasr.search.engine import DecodeOptions, Engine
@@ -35,7 +35,7 @@ def engine_name(name: EngineName, device: torch.device) -> EngineName:
             return EngineName.k2
         problem = "k2 gives wrong answers here"
     except (ImportError, OSError, RuntimeError) as error:
-        problem = f"k2 does not run here ({str(error).strip().splitlines()[0]})"
+        problem = f"k2 does not run here ({first_line(error)})"
     if name == EngineName.k2:
         raise InputError(f"search.engine=k2, but {problem}. {K2_ADVICE}, or use search.engine=cpu.")
     log.warning("The search runs on the CPU, because %s. %s", problem, K2_ADVICE)

@@ -70,7 +70,7 @@ class WordLattice:
         start, end = self.node_frames[self.sources[arc]], self.node_frames[self.targets[arc]]
         return WordSpan(int(self.words[arc]), int(start) + silent_frames, int(end))
 
-    def best_words(self, weights: Weights) -> list[WordSpan]:
+    def best_spans(self, weights: Weights) -> list[WordSpan]:
         return [self.span(arc) for arc in self.best_arcs(weights)]
 
 

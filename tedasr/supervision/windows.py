@@ -15,7 +15,7 @@ from tedasr.search.engine import AlignOptions, Engine
 from tedasr.search.graph import NO_WORD
 from tedasr.supervision.filler import WithFiller
 from tedasr.supervision.paths import Said, words_of
-from tedasr.text.lexicon import UNKNOWN_ID, Lexicon
+from tedasr.text.lexicon import SPOKEN_NOISE, Lexicon
 from tedasr.text.script import Script
 from tedasr.text.words import MARKS, UNKNOWN
 
@@ -71,7 +71,7 @@ class _Builder:
 
     def add(self, window: Window) -> int:
         hub = self._state(0, NO_FALLBACK)
-        self.arcs.append((hub, hub, UNKNOWN_ID, FILLER))
+        self.arcs.append((hub, hub, SPOKEN_NOISE, FILLER))
         first = before = self._state(math.inf, hub)
         for previous, token in zip([window.tokens[0] - 1, *window.tokens], window.tokens, strict=False):
             after = self._state(0, hub)

@@ -13,10 +13,9 @@ from lightning import LightningModule
 from tedasr.features.affine import Affine
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.splitting import split
-from tedasr.gmm.statistics import Statistics, expectation, group_by_state
+from tedasr.gmm.statistics import Statistics, expectation, group_aligned
 from tedasr.gmm.update import maximisation
 from tedasr.neural.network import Bottleneck
-from tedasr.search.posteriors import StatePosteriors
 
 SCORED_SHARE = 0.25
 REMEMBERED = 100  # frames for each state; one batch is too small for a GMM, so earlier ones' statistics fade slowly
@@ -65,9 +64,7 @@ class ThroughEm(LightningModule):
         """The cross-entropy of the scored frames' states, under the GMM that EM makes of the others."""
         scored, network = int(SCORED_SHARE * len(states)), self.extractor.network
         gmm = self.gmm or Gmm.flat(network.states, features.detach())
-        blocks = group_by_state(
-            StatePosteriors.certain(states[scored:].cpu().numpy().astype(np.int32)), features.device
-        )
+        blocks = group_aligned(states[scored:].cpu().numpy().astype(np.int32), features.device)
         statistics = expectation(gmm, features[scored:], blocks) + (self.earlier or Statistics.none(gmm))
         gmm = maximisation(gmm, statistics, LEAST_FRAMES)
         self.gmm = replace(gmm, **{name: getattr(gmm, name).detach() for name in ("log_weights", "means", "variances")})

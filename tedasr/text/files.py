@@ -1,5 +1,6 @@
 """Text files as users save them: compressed or not, in UTF-8, UTF-16 or Windows-1252."""
 
+import re
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -13,10 +14,17 @@ from tedasr.errors import InputError
 from tedasr.limits import LINE_CHARACTERS
 
 BLOCK = 1 << 23  # characters; the first block decides the encoding
+_COMMENT = re.compile(r"\s*(;|#+(\s|$))")
 
 
 def read_lines(path: Path) -> list[str]:
     return "".join(read_blocks(path)).removesuffix("\n").split("\n")
+
+
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """Without blank lines and comments."""
+    numbered = enumerate(read_lines(path), 1)
+    return [(number, line) for number, line in numbered if line.strip() and not _COMMENT.match(line)]
 
 
 def read_blocks(path: Path) -> Iterator[str]:

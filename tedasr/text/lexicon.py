@@ -15,7 +15,6 @@ from tedasr.text.words import MARKS, fold, without_variant
 # Each mark is a word with one phone, and has the same id as both. Word 0 is no word.
 NON_SPEECH_PHONES = ("<sil>", *MARKS)
 SILENCE, SPOKEN_NOISE, SHORT_PAUSE = 0, 1, 2
-UNKNOWN_ID = SPOKEN_NOISE
 
 _STRESSED_VOWELS = {
     f"{vowel}{stress}": vowel
@@ -33,16 +32,19 @@ class Lexicon:
 
     def __init__(self, entries: Mapping[str, Sequence[Pronunciation]], phones: Sequence[str] | None = None) -> None:
         self.entries = entries
-        used = {phone for variants in entries.values() for variant in variants for phone in variant}
-        self.phones = list(phones or [*NON_SPEECH_PHONES, *sorted(used)])
-        self.words = ["", *MARKS, *entries]
+        used = (phone for variants in entries.values() for variant in variants for phone in variant)
+        self.phones = list(phones or [*NON_SPEECH_PHONES, *sorted(set(used))])
+
+    @cached_property
+    def words(self) -> list[str]:
+        return ["", *MARKS, *self.entries]
 
     def restricted(self, words: Iterable[str]) -> "Lexicon":
         """The lexicon of those of `words` that this one has, over the same phones."""
         return Lexicon({word: self.entries[word] for word in sorted(set(words) & self.entries.keys())}, self.phones)
 
     def ids(self, words: Iterable[str]) -> np.ndarray:
-        return np.array([self._id_of_word.get(word, UNKNOWN_ID) for word in words], np.int64)
+        return np.array([self._id_of_word.get(word, SPOKEN_NOISE) for word in words], np.int64)
 
     @cached_property
     def _id_of_word(self) -> dict[str, int]:
@@ -81,7 +83,7 @@ class Lexicon:
 
 
 def is_event(word_ids: np.ndarray) -> np.ndarray:
-    return (word_ids > UNKNOWN_ID) & (word_ids <= len(MARKS))
+    return (word_ids > SPOKEN_NOISE) & (word_ids <= len(MARKS))
 
 
 def cmudict_path() -> Path:

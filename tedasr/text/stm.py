@@ -6,13 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tedasr.errors import InputError
-from tedasr.text.files import read_lines
+from tedasr.text.files import numbered_lines
 
 IGNORED = "ignore_time_segment_in_scoring"
 CHANNELS = {"1": 0, "a": 0, "2": 1, "b": 1}
 ALTERNATIVES = re.compile(r"\{\s([^{}]*/[^{}]*)\}")
 
-_COMMENT = re.compile(r"\s*(;|#+(\s|$))")
 _LABELS = re.compile(r"^<(?!unk>)[^<>]*>", re.IGNORECASE)
 _SEGMENT_NAME = re.compile(r"\s\(\S*-\d\S*\)\s*$")  # TED-LIUM 1 ends each line with one
 
@@ -30,12 +29,6 @@ class StmLine(NamedTuple):
     @property
     def ignored(self) -> bool:
         return IGNORED in self.text.lower()
-
-
-def numbered_lines(path: Path) -> list[tuple[int, str]]:
-    """Without blank lines and comments."""
-    numbered = enumerate(read_lines(path), 1)
-    return [(number, line) for number, line in numbered if line.strip() and not _COMMENT.match(line)]
 
 
 def read_stm_lines(path: Path) -> list[StmLine]:

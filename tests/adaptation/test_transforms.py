@@ -53,7 +53,7 @@ def test_cmllrs_objective_does_not_fall(target, monkeypatch, full):
     own = cmllr.accumulate(target, talk_from(target, 500, undoing(random_transform(target))))
     statistics, objectives = cmllr.CmllrStatistics(*(part[None] for part in own)), []
     for _ in range(8):
-        objectives.append(float(cmllr.objective(transforms, statistics)))
+        objectives.append(float(objective(transforms, statistics)))
         transforms = cmllr.update(transforms, statistics, torch.tensor([full], device=transforms.device))
     assert np.diff(objectives).min() > -1e-6
     assert objectives[-1] > objectives[0] + 10
@@ -121,3 +121,9 @@ def test_gender_models_tell_new_talks_apart(gmm, labels):
     models = gender_models(gmm, [talk_from(gmm, 2000, voice) for voice in voices * 4], labels, 10)
     chosen = [likeliest(models, talk_from(gmm, 300, voice)) for voice in voices * 2]
     assert chosen == [0, 1, 0, 1] or (not labels[0] and chosen == [1, 0, 1, 0])
+
+
+def objective(transforms, statistics):
+    beta, k, g = statistics
+    quadratic = (transforms[..., None, :] @ g @ transforms[..., None]).sum((-1, -2, -3))
+    return beta * transforms[..., :-1].slogdet()[1] + (transforms * k).sum((-1, -2)) - quadratic / 2

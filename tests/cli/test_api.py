@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import tedasr
+from tedasr.extensions import Extension
 from tests.cli.runs import SMALL, TALK, cached
 from tests.corpus.files import put
 
@@ -37,6 +38,26 @@ def test_the_manuals_examples_run(cache, tmp_path, monkeypatch, pytestconfig):
 
     exec(examples[-1].replace("nn.GELU()", "nn.SiLU()"), names)
     assert [cached(names["results"])[name] for name in ("sat", "hybrid")] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        "@torch.no_grad()\n def f(self): return N",
+        "@property\n def f(self): return N",
+        "f = {'a': N}",
+        "def f(self, *, a=N): pass",
+    ],
+)
+def test_the_cache_follows_a_registered_classes_code(member):
+    keys = []
+    for number in "121":
+        exec(
+            f"import tedasr, torch\n@tedasr.register\nclass Mine:\n {member.replace('N', number)}",
+            {"__name__": "__main__"},
+        )
+        keys.append(Extension("Mine").key)
+    assert keys[0] == keys[2] != keys[1]
 
 
 def test_faults_are_input_errors_and_no_input_is_overwritten(mlan, tmp_path):

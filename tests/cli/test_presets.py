@@ -10,13 +10,13 @@ CALLBACK = "{callbacks: {mine: {_target_: pathlib.Path.touch, _args_: [{_target_
 
 def test_a_users_folder_adds_presets(tmp_path, capsys):
     folder = tmp_path / "my presets (1)"
-    put(folder / "data/ours.yaml", "train: ../hydraulics/talks\n")
+    put(folder / "data/ours.yaml", "root: /hydra\ntrain: ${data.root}/talks\n")
     put(
         folder / "experiment/deep.yaml",
         "# @package _global_\ndefaults: [{override /model: hybrid}]\nmodel: {network: {layers: 9}}",
     )
     config = composed("train", TrainConfig, ["data=ours", "experiment=deep"], folder)
-    assert (config.data.train, config.model.kind, config.model.network.layers) == ("../hydraulics/talks", "hybrid", 9)
+    assert (config.data.train, config.model.kind, config.model.network.layers) == ("/hydra/talks", "hybrid", 9)
     run("train", ["--config-dir", str(folder), "experiment=deep", "--cfg", "job"])
     assert "layers: 9" in capsys.readouterr().out
 
@@ -29,6 +29,7 @@ def test_a_users_folder_adds_presets(tmp_path, capsys):
         f"# @package hydra\n{CALLBACK}",
         "defaults: [../../outside]",
         "# @package _global_\nlogger: {project: '${oc.env:HOME}'}",
+        "# @package _global_\nwords: env\nlogger: {project: '${oc.${words}:HOME}'}",
     ],
 )
 @pytest.mark.parametrize("option", ["--config-dir", "--config-d", "-cd"])

@@ -103,8 +103,8 @@ def test_tasks_of_srun_share_the_recordings(alone, tmp_path, command):
         assert json.loads((tmp_path / "two/results.json").read_text())["wer"] == results_in(alone)["wer"]["test"]
 
 
-@pytest.mark.parametrize("victim", ["0", "1"])
-def test_a_rank_that_is_killed_ends_the_other(tmp_path, victim):
+@pytest.mark.parametrize(("victim", "kill"), [("0", signal.SIGTERM), ("1", signal.SIGKILL)])
+def test_a_rank_that_is_killed_ends_the_other(tmp_path, victim, kill):
     where = address()
     ranks = {
         n: start(*TEDASR, "train", *PLAIN, *places(tmp_path), "trainer.num_nodes=2", NODE_RANK=n, **where) for n in "01"
@@ -112,7 +112,8 @@ def test_a_rank_that_is_killed_ends_the_other(tmp_path, victim):
     while not list(tmp_path.glob("cache/stages/monophones-*.partial")):
         assert ranks["0"].poll() is None
         time.sleep(0.05)
-    ranks[victim].send_signal(signal.SIGKILL)
+    time.sleep(1)
+    ranks[victim].send_signal(kill)
     output = {number: process.communicate(timeout=120)[0] for number, process in ranks.items()}
     assert all(process.returncode for process in ranks.values())
     assert ("Error: Rank 1 was killed" in output["0"]) == (victim == "1")

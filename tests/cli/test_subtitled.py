@@ -7,7 +7,7 @@ import pytest
 
 from tedasr.cli.main import run
 from tedasr.corpus.reading import read_corpus
-from tedasr.recipes.starter import SHIPPED
+from tedasr.recipes.starter import STARTERS
 from tedasr.scoring.wer import which_are_right
 from tedasr.text.stm import read_stm_lines
 from tests.cli.runs import DEMO, TALK, cached
@@ -81,8 +81,8 @@ def test_the_kyoto_experiment_goes_from_the_other_domain_to_adaptation(train, ar
 
 
 def test_the_starter_decodes_and_aligns_with_no_system_given(cache, tmp_path):
-    assert SHIPPED["starter"].stat().st_size <= 15e6
-    assert SHIPPED["starter_encoder"].stat().st_size <= 10e6
+    assert STARTERS["starter"].stat().st_size <= 15e6
+    assert STARTERS["starter_encoder"].stat().st_size <= 10e6
     said = [word for u in sentences_of(TALK) for word in u.words]
     (tmp_path / "a.txt").write_text(" ".join(said))
     run("align", [f"audio={TALK}", f"transcript={tmp_path / 'a.txt'}", f"out={tmp_path / 'aligned'}", f"cache={cache}"])

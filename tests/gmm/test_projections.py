@@ -4,7 +4,7 @@ import torch
 
 from tedasr.features.frames import Frames
 from tedasr.features.projection import Project
-from tedasr.gmm.hlda import hlda, hlda_objective, lda, with_unit_variance
+from tedasr.gmm.hlda import hlda, lda, with_unit_variance
 from tedasr.gmm.scatter import gather_scatter
 from tests.gmm.known import draw, grouped, random_gmm
 
@@ -60,3 +60,14 @@ def test_a_singular_covariance_gives_a_finite_projection(device):
     x = 30 * frames.values
     singular = frames.with_values(torch.cat([x, x[:, :1] + x[:, 1:2], torch.zeros_like(x[:, :1])], dim=1))
     assert hlda(scatter_of(singular, states, device), 4).isfinite().all()
+
+
+def hlda_objective(scatter, matrix, kept):
+    """The log-likelihood of a frame, up to a constant."""
+    within, total = (
+        (matrix @ each @ matrix.T).diagonal(0, -2, -1).log()
+        for each in (scatter.state_covariances(), scatter.total_covariance())
+    )
+    return float(
+        matrix.slogdet()[1] - (within[:, :kept].sum(1) @ scatter.counts / scatter.counts.sum() + total[kept:].sum()) / 2
+    )

@@ -2,15 +2,20 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from lightning import Callback
 
 from tedasr.errors import InputError
 from tedasr.gmm.training import EmSchedule
+from tedasr.graphs.compiler import training_graphs
 from tedasr.hmm.contexts import UNALIGNED
+from tedasr.search.acoustic import GivenScores, Scorable
+from tedasr.search.cpu_engine import CpuEngine
+from tedasr.search.engine import AlignOptions
 from tedasr.search.transitions import tied_states
 from tedasr.text.lexicon import SPOKEN_NOISE
 from tests.gmm.flat_start import flat_start
-from tests.toy import spoken_shard
+from tests.toy import LEXICON, spoken_shard
 
 
 def test_a_flat_start_finds_the_phones_and_their_durations(device):
@@ -48,3 +53,18 @@ def test_a_corpus_in_which_nothing_aligns_is_an_error(device):
     shard, _ = spoken_shard(3, 0)
     with pytest.raises(InputError, match="No utterance aligns"):
         flat_start([replace(shard, utterances=[replace(u, words=("abc",) * 50) for u in shard.utterances])], device)
+
+
+def test_scoring_only_the_beam_gives_the_paths_and_scores_of_scoring_all():
+    shard, _ = spoken_shard(30, 0)
+    module, engine = flat_start([shard], torch.device("cpu")), CpuEngine()
+    lazy, whole = (
+        engine.align(training_graphs(shard.transcripts, LEXICON, module.hmm), utterances, AlignOptions())
+        for utterances in (
+            [Scorable(module.gmm, frames) for frames in shard.frames],
+            [Scorable(GivenScores(), module.gmm.log_likelihoods(frames)) for frames in shard.frames],
+        )
+    )
+    for found, expected in zip(lazy, whole, strict=True):
+        np.testing.assert_array_equal(found.transitions, expected.transitions)
+        np.testing.assert_allclose(found.acoustic_costs, expected.acoustic_costs, atol=2e-3)

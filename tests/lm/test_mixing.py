@@ -12,7 +12,10 @@ from tests.lm.texts import WORDS, as_kenlm, assert_normalised, distribution, ngr
 
 
 def spelt_ngrams(model):
-    return [tuple(model.vocabulary[word] for word in row) for rows in model.rows() for row in rows]
+    ngrams = [()]
+    for parent, word in zip(model.parents()[1:], model.trie.words[1:], strict=True):
+        ngrams.append((*ngrams[parent], model.vocabulary[word]))
+    return ngrams[1:]
 
 
 def test_a_stored_model_answers_as_kenlm_does(tmp_path):

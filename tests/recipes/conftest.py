@@ -4,10 +4,13 @@ from pathlib import Path
 import pytest
 
 
-@pytest.fixture(scope="session")
-def released(tmp_path_factory):
-    """A small hybrid MLAN system of the demo corpus, as version 0.1.0 saved it. Never make it again."""
+@pytest.fixture(scope="session", params=[1, 2])
+def released(request, tmp_path_factory):
+    """A small hybrid MLAN system of the demo corpus, as the release of each format saved it. Never make one again.
+
+    Their lexicons are cut to the demo's words.
+    """
     folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).with_name("format_1.tar.xz")) as archive:
+    with tarfile.open(Path(__file__).with_name(f"format_{request.param}.tar.xz")) as archive:
         archive.extractall(folder, filter="data")
     return folder / "system"

@@ -27,7 +27,7 @@ def test_each_word_sequence_has_one_path_and_it_is_its_best(engine, device, seed
     for sequence, path in best.items():
         if path.cost(1) < limit:
             assert costs[sequence] == pytest.approx(path.cost(1), abs=COST_QUANTUM)
-    assert tuple(span.word for span in words.best_words(Weights(1))) == everything[-1].words
+    assert tuple(span.word for span in words.best_spans(Weights(1))) == everything[-1].words
     assert (np.diff(words.sources) >= 0).all()
     assert (words.sources < words.targets).all()
 
@@ -50,15 +50,15 @@ def decode(engine, device, states, margin):
 
 def test_word_times_follow_the_phones_and_not_the_labels(engine, device):
     lattice = decode(engine, device, [0, 0, 1, 1, 1, 2, 2, 3, 3, 0, 0, 0, 1, 2, 0, 0], 5)
-    spans = to_word_lattice(lattice, 1.0, 8).best_words(Weights(1))
+    spans = to_word_lattice(lattice, 1.0, 8).best_spans(Weights(1))
     assert spans == [WordSpan(1, 2, 7), WordSpan(2, 7, 9), WordSpan(1, 12, 14)]
 
 
 def test_weights_choose_among_the_paths(engine, device):
     words = to_word_lattice(decode(engine, device, [0, 0, 3, 3, 0, 0], 2), 1.0, 8)
-    assert words.best_words(Weights(1)) == [WordSpan(2, 2, 4)]
-    assert words.best_words(Weights(1, word_penalty=3)) == []
-    assert words.best_words(Weights(4)) == []
+    assert words.best_spans(Weights(1)) == [WordSpan(2, 2, 4)]
+    assert words.best_spans(Weights(1, word_penalty=3)) == []
+    assert words.best_spans(Weights(4)) == []
 
 
 def test_the_best_path_survives_when_the_budget_runs_out(engine, device, monkeypatch):
@@ -67,4 +67,4 @@ def test_the_best_path_survives_when_the_budget_runs_out(engine, device, monkeyp
     monkeypatch.setattr(word_lattice, "STEPS_PER_FRAME", 1)
     cut = to_word_lattice(lattice, 1.0, 8)
     assert len(cut.words) < len(whole.words)
-    assert [span.word for span in cut.best_words(Weights(1))] == [1, 2, 2, 1] * 10
+    assert [span.word for span in cut.best_spans(Weights(1))] == [1, 2, 2, 1] * 10
