@@ -42,15 +42,12 @@ SIZE_KEYS = {
     "gmm.sat_states": "sat_states",
     "gmm.triphones.gaussians": "gaussians",
     "gmm.sat.gaussians": "sat_gaussians",
-    "network.layers": "layers",
-    "network.width": "width",
-    "network.rank": "rank",
-    "network.training.batch_size": "batch_size",
 }
+SMALL_NETWORK = [f"model.network.{key}" for key in ("layers=3", "width=256", "rank=96", "training.batch_size=1024")]
 
 
 def ten_times(bench: Bench) -> Figures:
-    """The SAT GMM and one epoch of a hybrid, at `clean`'s sizes, on `clean` and on ten copies at other speeds."""
+    """The SAT GMM at `clean`'s sizes and one epoch of a small hybrid, on `clean` and on ten copies at other speeds."""
     build_once(larger := bench.work / "ten-times", partial(_write_copies, bench.corpora.wav("clean-train")))
     sizes, figures = [f"model.{key}={SIZES[name][2]}" for key, name in SIZE_KEYS.items()], dict[str, float]()
     for name, corpus in (("once", bench.corpora.wav("clean-train")), ("ten times", larger)):
@@ -59,6 +56,7 @@ def ten_times(bench: Bench) -> Figures:
                 *ONE_EPOCH,
                 NO_COPIES,
                 *BARE,
+                *SMALL_NETWORK,
                 *sizes,
                 *_small_trials(bench),
                 f"data.train={corpus}",
@@ -148,7 +146,11 @@ def ranks(bench: Bench) -> Figures:
 
 def kills(bench: Bench) -> Figures:
     """The demo's hybrid, killed at random moments until it ends, and again from nothing until there are enough."""
-    keys, rng, counts = ["model=hybrid", "passes.rnn=false"], random.Random(0), Counter[str]()
+    keys, rng, counts = (
+        ["model=hybrid", NO_COPIES, "passes.rnn=false", "model.network.rbm.frames=50000"],
+        random.Random(0),
+        Counter[str](),
+    )
     with bench.scratch() as folder:
         whole, expected = tedasr("train", folder / "whole", *keys, f"cache={folder / 'whole'}")
         while counts["kills"] < KILLS:

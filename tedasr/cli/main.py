@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import sys
 
 from tedasr.errors import InputError
@@ -107,6 +108,8 @@ def run(command: str, arguments: list[str]) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot show is no error
     command, *arguments = sys.argv[1:] or [""]
     if command in HELP:
         run(command, arguments)

@@ -103,4 +103,5 @@ def _started(config: LoggerConfig, out: Path, run_id: str, settings: dict[str, A
                     f"wandb did not start ({reason}). Run `wandb login`, or add logger.offline=true."
                 ) from None
             log.warning("wandb does not answer (%s). The run is kept in %s, for `wandb sync`.", reason, out / "wandb")
+            wandb.teardown()  # its client goes on trying, and holds the id
     return start(mode="offline")
