@@ -1,4 +1,4 @@
-"""Token passing that scores only the mixtures in its beam. An alignment's beam holds a twentieth of its graph's."""
+"""Token passing that scores only the mixtures in its beam. In an alignment those are few."""
 
 from typing import NamedTuple, Protocol, runtime_checkable
 
