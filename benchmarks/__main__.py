@@ -64,6 +64,7 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "starter_encoder": partial(whole_talks.starter, system="starter_encoder"),
     "whisper_ted": whole_talks.whisper_ted,
     **{row.__name__: row for row in (scale.ten_times, scale.published_sizes, scale.ranks, scale.kills, scale.sweep)},
+    "network_rate": scale.network_rate,
     **{row.__name__: row for row in (latency.short, latency.long)},
 }
 

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import timeit
 import zlib
 from collections import Counter
 from dataclasses import replace
@@ -21,11 +22,12 @@ import torch
 
 from benchmarks.bench import SAT, Bench, Figures
 from benchmarks.commands import ROOT, measure, stage_seconds, tedasr
-from benchmarks.workloads import SHARD, Sizes
+from benchmarks.workloads import DIM, SHARD, Sizes, network_of, timed
 from tedasr.corpus.audio import SAMPLE_RATE, read_samples
 from tedasr.corpus.reading import read_corpus
 from tedasr.corpus.types import by_speaker
 from tedasr.gmm.splitting import split
+from tedasr.neural.precision import fastest_dtype
 from tedasr.recipes.cache import build_once
 from tedasr.recipes.saving import Saved, read_system, save_system
 from tedasr.recipes.sizes import SIZES
@@ -128,6 +130,20 @@ def _grown(system: Path, folder: Path) -> None:
         gmm = split(gmm, np.full(gmm.num_states, 1e6), total)
     save_gmm(gmm, folder.with_name(GMM))
     save_system(folder, replace(saved, paths={**saved.paths, GMM: folder.with_name(GMM)}))
+
+
+def network_rate(bench: Bench) -> Figures:
+    """`clean`'s hybrid, trained on random frames, beside the fastest of three square matrix products."""
+    cpu, peak = torch.device("cpu"), 0.0
+    for size in (512, 1024, 2048):
+        matrix = torch.randn(size, size).to(fastest_dtype(cpu))
+        peak = max(peak, 2 * size**3 / np.median(timeit.repeat(partial(torch.mm, matrix, matrix), number=1, repeat=21)))
+    own = {name: int(SIZES[name][2]) for name in ("layers", "width", "rank", "sat_states", "batch_size")}
+    sizes = Sizes(own["sat_states"], 1, own["layers"], own["width"], own["batch_size"], 3, own["rank"], normalised=True)
+    first, *later = (weights.numel() for weights in network_of(DIM, sizes).parameters() if weights.dim() == 2)
+    speed = timed("network_training", cpu, SHARD // 2, sizes).frames_a_second
+    rate = speed * (4 * first + 6 * sum(later))  # the input needs no gradient
+    return {"frames a second": speed, "GFLOP/s": rate / 1e9, "per cent of the products' rate": 100 * rate / peak}
 
 
 def ranks(bench: Bench) -> Figures:

@@ -38,6 +38,9 @@ class Sizes:
     layers: int = 6
     width: int = 2048
     batch: int = 8192
+    context: int = 5
+    rank: int = 0
+    normalised: bool = False
 
 
 Work = Callable[[], torch.Tensor]
@@ -72,7 +75,7 @@ def _features(device: torch.device, frames: int, sizes: Sizes, network: Network 
 
 
 def _features_and_scores(device: torch.device, frames: int, sizes: Sizes) -> Work:
-    return _features(device, frames, sizes, _network(39, sizes).for_inference(device))
+    return _features(device, frames, sizes, network_of(39, sizes).for_inference(device))
 
 
 def _gmm_scores(device: torch.device, frames: int, sizes: Sizes) -> Work:
@@ -103,7 +106,7 @@ def _adaptation(device: torch.device, frames: int, sizes: Sizes) -> Work:
 def _network_training(device: torch.device, frames: int, sizes: Sizes) -> Work:
     """Through Lightning, with its batches drawn from shards. The result is the loss."""
     values, states = _aligned(min(frames, SHARD), sizes)
-    shards, network = [LabelledShard(Frames.pack([values]), states)] * max(frames // SHARD, 1), _network(DIM, sizes)
+    shards, network = [LabelledShard(Frames.pack([values]), states)] * max(frames // SHARD, 1), network_of(DIM, sizes)
 
     def work() -> torch.Tensor:
         module = CrossEntropyTraining(network, CrossEntropyOptions(rate=1e-5), DIM)
@@ -129,8 +132,9 @@ def _gmm(states: int, mixture: int, device: torch.device) -> Gmm:
     return Gmm(weights, means, 0.5 + torch.rand_like(means), mixture * np.arange(states + 1)).to(device)
 
 
-def _network(dim: int, sizes: Sizes) -> Network:
-    return Network(dim, 5, sizes.layers, sizes.width, sizes.states, units=Units.rectified)
+def network_of(dim: int, sizes: Sizes) -> Network:
+    shape = dim, sizes.context, sizes.layers, sizes.width, sizes.states
+    return Network(*shape, units=Units.rectified, normalised=sizes.normalised, rank=sizes.rank)
 
 
 def _aligned(frames: int, sizes: Sizes) -> tuple[torch.Tensor, np.ndarray]:

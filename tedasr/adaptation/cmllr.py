@@ -48,9 +48,10 @@ def estimate_transforms(target: Gmm, talks: Sequence[Talk], start: torch.Tensor 
     identity = torch.eye(target.means.shape[1], target.means.shape[1] + 1).to(target.means)
     own = CmllrStatistics(*map(torch.stack, zip(*thread_map(partial(accumulate, target), talks), strict=True)))
     smoothed = CmllrStatistics(*(seen + PRIOR_FRAMES * drawn for seen, drawn in zip(own, _prior(target), strict=True)))
-    transforms = update(
-        identity.repeat(len(talks), 1, 1) if start is None else start, smoothed, own.beta >= FRAMES_FOR_FULL
-    )
+    # A diagonal transform's rows do not depend on each other, so clips need only one sweep.
+    sweeps = ROW_SWEEPS if any(len(talk.frames) >= FRAMES_FOR_FULL for talk in talks) else 1
+    start = identity.repeat(len(talks), 1, 1) if start is None else start
+    transforms = update(start, smoothed, own.beta >= FRAMES_FOR_FULL, sweeps)
     return transforms.where((own.beta >= FRAMES_FOR_DIAGONAL)[:, None, None], identity)
 
 
@@ -69,7 +70,7 @@ def accumulate(target: Gmm, talk: Talk) -> CmllrStatistics:
     return CmllrStatistics(blocks.weights.sum(dtype=torch.float64), k, g.unflatten(1, (-1, xi.shape[1])))
 
 
-def update(transforms: torch.Tensor, statistics: CmllrStatistics, full: torch.Tensor) -> torch.Tensor:
+def update(transforms: torch.Tensor, statistics: CmllrStatistics, full: torch.Tensor, sweeps: int) -> torch.Tensor:
     """Improve each row in turn: wᵢ = (α cᵢ + kᵢ) Gᵢ⁻¹, with cofactors cᵢ. Where not `full`, A stays diagonal."""
     beta, k, g = statistics
     dim = k.shape[1]
@@ -80,7 +81,7 @@ def update(transforms: torch.Tensor, statistics: CmllrStatistics, full: torch.Te
     inverses = torch.linalg.inv_ex(g.where(pairs, torch.eye(dim + 1).to(g))).inverse * pairs  # `inv` waits to check
     unconstrained = (inverses @ k[..., None])[..., 0]
     transforms = transforms.clone()
-    for _ in range(ROW_SWEEPS):
+    for _ in range(sweeps):
         inverse = torch.linalg.inv_ex(transforms[..., :dim]).inverse
         for row in range(dim):
             cofactors = inverse[:, :, row]

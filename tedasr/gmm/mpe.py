@@ -28,7 +28,7 @@ from tedasr.threads import thread_map
 class MpeOptions:
     criterion: Criterion = Criterion.mpe
     boost: float = 0.1  # for MMI: what a rival gains by each frame in the wrong phone
-    iterations: int = 8
+    iterations: int = 4
     e: float = 2.0
     tau: float = 50.0  # of I-smoothing
     acoustic_scale: float = 0.07

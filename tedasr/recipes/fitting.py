@@ -96,7 +96,11 @@ class _Reporter(Checkpoint):
         self, run: Run, advance: Callable[[float], None], snapshot: Callable[[], Snapshot] | None, label: str
     ) -> None:
         self.run, self.advance, self.snapshot, self.label = run, advance, snapshot, label
-        self.points: list[dict[str, float]] = []
+        self._earlier = len(run.tracker.curves[run.stage_name])  # the points of the stage's other modules
+
+    @property
+    def points(self) -> list[dict[str, float]]:
+        return self.run.tracker.curves[self.run.stage_name][self._earlier :]
 
     def state_dict(self) -> dict[str, Any]:
         return {"points": self.points}
@@ -131,5 +135,4 @@ class _Reporter(Checkpoint):
         self._log({"step": step, **point})
 
     def _log(self, point: dict[str, float]) -> None:
-        self.points.append(point)
         self.run.tracker.log_point(self.run.stage_name, point)

@@ -45,9 +45,9 @@ class NetworkRecipe:
 
     def hybrid(self) -> Files:
         run, config, trained = self.gmm.run, self.gmm.config, self.gmm.maximum_likelihood(self.gmm.train)
-        copies = self._copies(self.gmm.realigned(trained), adapted=True)
+        copies = self._copies(self.gmm.realigned(trained))
         own, name = copies, "mlan" if config.is_mlan else "hybrid"
-        if step := self._first_level(trained, own, adapted=True):
+        if step := self._first_level(trained, own):
             copies = self._through("mlan_features", own, step, {ADAPTED_FEATURES: step})
         if config.encoder.name:
             copies = self._with_encoder(own[0], copies)
@@ -64,10 +64,11 @@ class NetworkRecipe:
         return files
 
     def tandem(self) -> Files:
-        """Its networks take frames that are not adapted, so that the whole GMM recipe can follow them."""
-        run, config, trained = self.gmm.run, self.gmm.config, self.gmm.maximum_likelihood(self.gmm.train)
-        own = copies = self._copies(self.gmm.realigned(trained), adapted=False)
-        options, steps = config.tandem, list(filter(None, [self._first_level(trained, own, adapted=False)]))
+        """Its networks stand on the GMM without SAT, so that the whole GMM recipe can follow them."""
+        run, config = self.gmm.run, self.gmm.config
+        trained = replace(self.gmm, config=replace(config, sat=False)).maximum_likelihood(self.gmm.train)
+        own = copies = self._copies(self.gmm.realigned(trained))
+        options, steps = config.tandem, list(filter(None, [self._first_level(trained, own)]))
         if steps:
             copies = self._through("mlan_features", own, steps[0])
         bottleneck = config.network.bottleneck * (options.outputs == Outputs.bottleneck)
@@ -82,7 +83,7 @@ class NetworkRecipe:
         with run.named("tandem_"):
             return self.gmm.finished(self.gmm.on_features(Aligned(features.data, features.alignment), projection))
 
-    def _first_level(self, trained: Trained, own: list[Copy], adapted: bool) -> File | None:
+    def _first_level(self, trained: Trained, own: list[Copy]) -> File | None:
         """MLAN's step, which appends the outputs of each network of another domain."""
         run, config, branches = self.gmm.run, self.gmm.config, []
         for number, source in enumerate(config.first_levels(has_other_domain=bool(self.gmm.inputs.out_of_domain))):
@@ -90,7 +91,7 @@ class NetworkRecipe:
             if source == OTHER:
                 recipe = replace(self.gmm, setup=self.other_setup())
                 with run.named("other_"):
-                    copies = self._copies(recipe.carry_over(self.gmm.inputs.other(), trained), adapted)
+                    copies = self._copies(recipe.carry_over(self.gmm.inputs.other(), trained))
                     network = self._network("bottleneck", copies, config.network.bottleneck)
             with run.named(f"first_level_{number + 1}_"):
                 copies = own if config.first_level.retrain else own[:1]
@@ -120,15 +121,10 @@ class NetworkRecipe:
             for number, each in enumerate(copies)
         ]
 
-    def _copies(self, aligned: Aligned, adapted: bool) -> list[Copy]:
+    def _copies(self, aligned: Aligned) -> list[Copy]:
         """The original comes first."""
         run, speech, frames, files = self.gmm.run, aligned.data.speech, aligned.data.frames, aligned.data.files
         copies = [original := Copy(aligned.data, aligned.alignment, frames, None)]
-        if not adapted and CANONICAL in files:
-            files = {FEATURES: files[FEATURES]}
-            copies = [
-                original.with_frames(frames_from_audio(run, "plain_features", speech.audio, files[FEATURES]), files)
-            ]
         for number, change in enumerate(perturbations(self.gmm.config.network.augmentation, speech.hours), 1):
             frames = frames_from_audio(run, _numbered("features", number), speech.audio, files[FEATURES], change)
             copy = replace(original, perturbation=change).with_frames(frames, files)

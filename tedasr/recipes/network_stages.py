@@ -93,7 +93,9 @@ def cross_entropy(run: Run, folder: Path, lesson: Lesson, start: File, is_hybrid
 def lattice_free_mmi(run: Run, folder: Path, lesson: Lesson, start: File, own: LatticeFreeOptions) -> None:
     original = lesson.copies[0]
     bigram = StateBigram.estimate((tied_states(path) for _, path in original.shards()), original.hmm(), run.device)
-    options = replace(lesson.options, max_epochs=own.epochs, rate=own.rate)
+    assert lesson.options.batch_size
+    size = 2 * lesson.options.batch_size  # the frames of a run are much alike
+    options = replace(lesson.options, max_epochs=own.epochs, rate=own.rate, batch_size=size)
     module = LatticeFreeTraining(load_network(start.path), options, lesson.acoustic_dim, bigram, own)
     _train(run, folder, lesson, module, RUN, is_hybrid=True)
 
@@ -104,13 +106,12 @@ def _train(
     """The same utterances are held out of every copy, and are judged as they were."""
     network, options, original = module.network, module.options, lesson.copies[:1]
     assert options.batch_size
-    size = options.batch_size * (2 if in_a_row > 1 else 1)  # the frames of a run are much alike
     epoch = sum(int(np.count_nonzero(shard.states >= 0)) for shard in _labelled(original))
 
     def snapshot() -> Snapshot:
         return Snapshot(original[0].data.files, original[0].hmm(), network.for_inference(run.device))
 
-    training = Batches(_labelled(lesson.copies), network, size, run.device, epoch, run.ranks, in_a_row)
+    training = Batches(_labelled(lesson.copies), network, options.batch_size, run.device, epoch, run.ranks, in_a_row)
     held_out = Batches(_labelled(original, held_out=True), network, HELD_OUT_BATCH, run.device, 0, run.ranks)
     fit(run, module, options.max_epochs, training, held_out, lesson.precision, snapshot if is_hybrid else None)
     _save(run, network, folder / NETWORK)

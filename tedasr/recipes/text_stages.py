@@ -32,7 +32,7 @@ class Texts:
         return list(json.loads((self.chosen.folder / VOCABULARY).read_text()))
 
 
-@stage("lm", version=1)
+@stage("lm", version=2)
 def encode(run: Run, folder: Path, source: SourceFile | Material, dictionary: Dictionary) -> None:
     blocks = (
         spoken_blocks(source.path) if isinstance(source, SourceFile) else ["\n".join(map(" ".join, source.sentences))]

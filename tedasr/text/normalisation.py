@@ -19,9 +19,10 @@ _SPAN = re.compile(
     rf"""(?P<markup>{MARKUP})|(?P<mark><[^<>\s]+>|\{{[^{{}}\s]+\}}|\[[^\[\]]+\]|[♪♫](?:\ ?[♪♫])*)"""
     r"""|(?P<aside>(?<!\w)\([^()]{2,60}\))|(?:[^\s<{\[♪♫—…-]|-(?!-))+[—…-]*|\S"""
 )
-_EDGES = re.compile(r"""^[^\w$£€¥₹'#.&+=@%½¼¾−-]+|^[.-]+(?!\d)|[^\w'.%°¢$£€&+=@½¼¾\u0300-\u036f\u0900-\u0dff]+$""")
+_EDGES = re.compile(r"""^[^\w$£€¥₹'#.&+=@%°½¼¾−-]+|^[.-]+(?!\d)|[^\w'.%°¢$£€&+=@½¼¾\u0300-\u036f\u0900-\u0dff]+$""")
 _PLAIN = re.compile(r"[a-z ]*(?:(?<=[a-z])'[a-z][a-z ]*)*")
 _NEEDS_CARE = re.compile(r"\b(?:mrs?|etc|vs|[js]r|inc|ltd|approx|dept|ok)\b")
+_SIGNS = str.maketrans({"℃": "°C", "℉": "°F"})
 LONGEST_NOTE = 5  # words
 
 
@@ -55,7 +56,11 @@ def tokens(line: str) -> list[Token]:
     shouted, label = line.isupper(), re.match(_LABEL, line)
     label_end = label.end() if label and not (shouted and " " in label[0].strip("> ")) else 0
     spans = list(_spans(line, 0, len(line)))
-    words = ["", *_without_quotes(["" if fixed else line[start:end] for start, end, fixed in spans]), ""]
+    words = [
+        "",
+        *_without_quotes(["" if fixed else line[start:end].translate(_SIGNS) for start, end, fixed in spans]),
+        "",
+    ]
     found: list[Token] = []
     for (start, end, fixed), before, word, after in zip(spans, words, words[1:], words[2:], strict=False):
         said = fixed or tuple(tuple(reading.split()) for reading in readings(word, before, after, shouted))

@@ -47,14 +47,13 @@ def test_cmllr_recovers_each_talks_transform(target):
 
 
 @pytest.mark.parametrize("full", [True, False])
-def test_cmllrs_objective_does_not_fall(target, monkeypatch, full):
-    monkeypatch.setattr(cmllr, "ROW_SWEEPS", 1)
+def test_cmllrs_objective_does_not_fall(target, full):
     transforms = torch.eye(DIM, DIM + 1).to(target.means)[None]
     own = cmllr.accumulate(target, talk_from(target, 500, undoing(random_transform(target))))
     statistics, objectives = cmllr.CmllrStatistics(*(part[None] for part in own)), []
     for _ in range(8):
         objectives.append(float(objective(transforms, statistics)))
-        transforms = cmllr.update(transforms, statistics, torch.tensor([full], device=transforms.device))
+        transforms = cmllr.update(transforms, statistics, torch.tensor([full], device=transforms.device), 1)
     assert np.diff(objectives).min() > -1e-6
     assert objectives[-1] > objectives[0] + 10
 
@@ -64,6 +63,11 @@ def test_less_speech_gets_a_smaller_transform_or_none(target):
     identity = torch.eye(DIM, DIM + 1).to(target.means)
     changed = (cmllr.estimate_transforms(target, talks) != identity).sum((1, 2))
     assert changed.tolist() == [0, 0, 2 * DIM, DIM * (DIM + 1)]
+
+
+def test_a_clip_gets_the_same_transform_alone_as_beside_a_talk(target):
+    clip, talk = (talk_from(target, frames, undoing(random_transform(target))) for frames in (300, 2000))
+    torch.testing.assert_close(*(cmllr.estimate_transforms(target, talks)[0] for talks in ([clip], [clip, talk])))
 
 
 @pytest.mark.parametrize("distort", [torch.zeros_like, lambda x: x[:, :1].expand_as(x)], ids=["silent", "singular"])

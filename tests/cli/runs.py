@@ -21,6 +21,14 @@ SMALL = [
     "model.network.augmentation.speed_copies=1",
     "model.network.augmentation.noisy_copies=0",
 ]
+ON_LATTICES = ["model=hybrid", "model.sat=false", "model.network.sequence.criterion=smbr"]
+TANDEM_THROUGH_EM = [
+    "model=tandem",
+    "model.mpe=false",
+    "model.tandem.through_em=true",
+    "model.tandem.em.batch_size=1024",
+    "model.tandem.em.frames=60000",
+]
 
 
 def cached(results):

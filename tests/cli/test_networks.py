@@ -5,10 +5,8 @@ import json
 
 import pytest
 
-from tests.cli.runs import DEMO, cached, decode
+from tests.cli.runs import DEMO, TANDEM_THROUGH_EM, cached, decode
 from tests.neural.encoders import tiny_encoder
-
-THROUGH_EM = ["model.tandem.through_em=true", "model.tandem.em.batch_size=1024", "model.tandem.em.frames=60000"]
 
 
 def decodes_as_in_training(out, results, folder):
@@ -21,7 +19,7 @@ def curve(out, name):
 
 
 def test_a_tandem_of_posteriors_is_fine_tuned_through_em(train, tmp_path):
-    out, results = train("model=tandem", "model.mpe=false", "model.tandem.outputs=posteriors", *THROUGH_EM)
+    out, results = train(*TANDEM_THROUGH_EM, "model.tandem.outputs=posteriors")
     assert {"through_em", "tandem_projection", "tandem_sat"} <= set(cached(results))
     assert curve(out, "through_em/loss")
     assert decodes_as_in_training(out, results, tmp_path)

@@ -13,7 +13,7 @@ import pytest
 from tedasr.errors import InputError
 from tedasr.recipes.placement import Placement, placement
 from tedasr.recipes.settings import TrainerConfig
-from tests.cli.runs import DEMO, SMALL
+from tests.cli.runs import DEMO, ON_LATTICES, SMALL, TANDEM_THROUGH_EM
 
 TEDASR = ["-m", "tedasr"]
 QUICK = [*SMALL, "trainer.accelerator=cpu", "passes.ngram=false"]
@@ -77,6 +77,15 @@ def test_two_nodes_train_networks_and_the_recurrent_model(tmp_path):
     assert results["wer"]["test"] < 15
     assert "WER" in first
     assert "WER" not in second
+
+
+@pytest.mark.parametrize(("model", "stage"), [(ON_LATTICES, "mpe"), (TANDEM_THROUGH_EM, "through_em")])
+def test_two_ranks_train_a_network_on_lattices_and_through_em(alone, tmp_path, model, stage):
+    keys = [*GMM, *model, f"cache={alone / 'cache'}", f"out={tmp_path / 'out'}", "trainer.devices=2"]
+    finish(start(*TEDASR, "train", *keys))
+    results = results_in(tmp_path)
+    assert [each["ranks"] for each in results["stages"] if each["name"] == stage] == [2]
+    assert results["wer"]["test"] < 15
 
 
 def test_a_sweep_runs_under_torchrun(alone, tmp_path):

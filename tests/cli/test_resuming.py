@@ -11,7 +11,7 @@ import pytest
 
 from tedasr.cli.main import run
 from tedasr.recipes import fitting
-from tests.cli.runs import SMALL
+from tests.cli.runs import ON_LATTICES, SMALL, TANDEM_THROUGH_EM
 
 PLAIN = [*SMALL, "model=gmm", "model.sat=false", "model.mpe=false", "passes.rnn=false", "passes.ngram=false"]
 TEDASR = [sys.executable, "-m", "tedasr", "train"]
@@ -33,6 +33,8 @@ def system_in(out):
             ["model=hybrid", "model.sat=false", "model.network.training.regularisation.dropout=0.1"],
             {"recurrent_lm", "pretrain", "cross_entropy", "lattice_free_mmi"},
         ),
+        ([*ON_LATTICES, "passes.rnn=false"], {"sequence_training"}),
+        ([*TANDEM_THROUGH_EM, "model.sat=false", "passes.rnn=false"], {"through_em"}),
     ],
 )
 def test_a_run_that_stops_within_every_stage_repeats_no_epoch(train, tmp_path, monkeypatch, model, stops):

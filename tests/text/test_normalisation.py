@@ -29,6 +29,7 @@ CASES = {
     "$43,000, $1, £2.50, 5€": "forty three thousand dollars one dollar two pounds and fifty pence five euros",
     "$3 billion. US$5m": "three billion dollars five million dollars",
     "10-20% or 5 %": "ten to twenty percent or five percent",
+    "30℃, 86 ℉, 1 °C": "thirty degrees celsius eighty six degrees fahrenheit one degree celsius",
     "5 km, 1kg, 30°C, 60 mph": "five kilometers one kilogram thirty degrees celsius sixty miles per hour",
     "at 9:05, 12:00, 3:30pm, 7 a.m.": "at nine oh five twelve o'clock three thirty p m seven a m",
     "1/2 and 3/4 and 24/7 and 9/11": "one half and three quarters and twenty four seven and nine eleven",
