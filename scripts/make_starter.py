@@ -27,7 +27,7 @@ LEAST_IN_BOOKS = 5
 LIST_WEIGHT = 0.3
 NGRAMS = 900_000
 MODELS = {
-    "starter": ["model=hybrid", "model.network.augmentation.noisy_copies=2"],
+    "starter": ["model=hybrid", "model.network.augmentation.noisy_copies=2", "model.gmm_share=0"],
     "starter_encoder": ["encoder=whisper"],
 }
 
@@ -62,7 +62,7 @@ def main() -> None:
     paths = parser.parse_args()
     build_once(paths.work / "lm", lambda folder: write_language_model(paths.books, folder))
     data = ["data=custom", f"data.train={paths.train}", f"data.dev={paths.dev}", f"data.test={paths.dev}"]
-    model = [*MODELS[paths.name], f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
+    model = [*MODELS[paths.name], "model.network.sequence.averaging=0", f"lm.arpa={paths.work / 'lm/lm.arpa'}"]
     run("train", [*data, *model, f"out={paths.work}", *paths.settings])
     pack(paths.work / "system", STARTERS[paths.name])
 

@@ -1,6 +1,7 @@
 # @package model
 # MLAN's other domain is Whisper's encoder. It brings its own context, and is little troubled by speakers.
 sat: false
+gmm_share: 0
 encoder:
   name: openai/whisper-base
 network:

@@ -5,6 +5,7 @@ defaults:
 
 model:
   mpe: false
+  gmm_share: 0
   network: {units: sigmoid, normalised: false, rank: 0, context: 5, training: {rate: 0.004, weight_decay: 0.05}}
 
 plot: hidden layers

@@ -15,7 +15,11 @@ rows:
   GMM / plain: {}
   GMM / SAT: {sat: true}
   GMM / SAT, MPE: {sat: true, mpe: true}
-  tandem / plain: &tandem {kind: tandem, search: {acoustic_scale: 0.05}, adaptation: {first_pass: {acoustic_scale: 0.05}}}
+  tandem / plain: &tandem
+    kind: tandem
+    search: &scaled {acoustic_scale: 0.035}
+    adaptation: {first_pass: *scaled}
+    gmm: {mpe: {<<: *scaled, lattices: *scaled}}
   tandem / SAT: {<<: *tandem, sat: true}
   tandem / SAT, MPE: {<<: *tandem, sat: true, mpe: true}
   hybrid / plain: &hybrid {kind: hybrid, search: {acoustic_scale: 0.115}}

@@ -1,4 +1,5 @@
 kind: hybrid
 mpe: true
+gmm_share: 0.35
 search:
   acoustic_scale: 0.125

@@ -1,7 +1,6 @@
 kind: tandem_mlan
 mpe: true
-search:
-  acoustic_scale: 0.05
-adaptation:
-  first_pass:
-    acoustic_scale: 0.05
+# A network's outputs are far from independent, so a GMM of them is twice too sure.
+search: &scaled {acoustic_scale: 0.035}
+adaptation: {first_pass: *scaled}
+gmm: {mpe: {<<: *scaled, lattices: *scaled}}

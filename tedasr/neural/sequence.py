@@ -37,10 +37,11 @@ class NetworkCriterion(StrEnum):
 
 @dataclass
 class SequenceOptions:
-    """All but the first two are for the criteria that use lattices."""
+    """All but the first three are for the criteria that use lattices."""
 
     criterion: NetworkCriterion = NetworkCriterion.lattice_free
     lattice_free: LatticeFreeOptions = field(default_factory=LatticeFreeOptions)
+    averaging: float = 0.35  # after lattice-free MMI, the share of the weights from before it
     boost: float = 0.1  # for MMI
     epochs: int = 2
     rate: float = 0.00003

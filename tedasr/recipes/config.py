@@ -165,6 +165,7 @@ class ModelConfig:
     vtln: bool = False
     mllr: bool = False
     gender: bool = False
+    gmm_share: float = 0.0  # with SAT, a hybrid's search takes this much of its scores from the GMM
     domain: Domain = Domain.own
     pronunciation_probabilities: bool = True  # and those of silence
     labels: LabelConfig = field(default_factory=LabelConfig)  # for talks with subtitles
@@ -216,6 +217,12 @@ class ModelConfig:
             raise InputError("model.network.layers=1 leaves no room for a bottleneck. Give 2 or more.")
         if max((chances := self.network.training.regularisation).dropout, chances.masking) >= 1:
             raise InputError("model.network.training.regularisation has a chance of 1 or more. Give one below 1.")
+        for key, share in {
+            "gmm_share": self.gmm_share,
+            "network.sequence.averaging": self.network.sequence.averaging,
+        }.items():
+            if share >= 1:
+                raise InputError(f"model.{key}={share} is out of range. Give a share below 1.")
         for name in filter(None, [self.network.module, *self.features.steps]):
             registered(name)
         _check_numbers("model.", self)
@@ -269,8 +276,8 @@ class TrainConfig:
 
 
 _MAY_BE_ZERO = set(
-    """boost context deltas distortion dropout frames l2 masking max_wer new_words noisy_copies rank smoothing
-    speed_copies splice tau weight_decay wer_points""".split()
+    """averaging boost context deltas distortion dropout frames gmm_share l2 masking max_wer new_words noisy_copies
+    rank smoothing speed_copies splice tau weight_decay wer_points""".split()
 )
 
 

@@ -24,6 +24,7 @@ from tedasr.recipes.lattice_stages import weak_lattices
 from tedasr.recipes.network_stages import (
     Lesson,
     Shape,
+    averaged,
     cross_entropy,
     lattice_free_mmi,
     new_outputs,
@@ -169,7 +170,8 @@ class NetworkRecipe:
     def _sequence_trained(self, copies: list[Copy], files: Files) -> File:
         gmm, config, start, aligned = self.gmm, self.gmm.config.network, files[NETWORK], copies[0]
         if config.sequence.criterion == NetworkCriterion.lattice_free:
-            return lattice_free_mmi(gmm.run, "mmi", self._lesson(copies), start, config.sequence.lattice_free) / NETWORK
+            mmi = lattice_free_mmi(gmm.run, "mmi", self._lesson(copies), start, config.sequence.lattice_free) / NETWORK
+            return averaged(gmm.run, "averaging", mmi, start, config.sequence.averaging) / NETWORK
         lattices = weak_lattices(
             gmm.run, "mpe_lattices", aligned, start, files[USAGE], gmm.setup, config.sequence.lattices
         )

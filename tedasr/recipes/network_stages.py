@@ -158,6 +158,16 @@ def through_em(
 
 
 @stage("train", version=1)
+def averaged(run: Run, folder: Path, trained: File, earlier: File, share: float) -> None:
+    """Weights on the line between two of one training generalise better than its last."""
+    network, before = load_network(trained.path), load_network(earlier.path).state_dict()
+    for name, weights in network.state_dict().items():
+        if weights.is_floating_point():
+            weights.lerp_(before[name], share)
+    save_module(network, folder / NETWORK)
+
+
+@stage("train", version=1)
 def with_hop(run: Run, folder: Path, trained: File, hop: int) -> None:
     network = load_network(trained.path)
     network.hop = hop

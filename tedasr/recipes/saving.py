@@ -23,7 +23,7 @@ from tedasr.rescoring.passes import Passes
 from tedasr.rescoring.rover import Voting
 from tedasr.search.engine import DecodeOptions
 
-FORMAT = 3  # each only adds to the one before
+FORMAT = 4  # each only adds to the one before
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,7 @@ def _read(folder: Path) -> Saved:
         AdaptationOptions(**adaptation | {"first_pass": DecodeOptions(**adaptation["first_pass"])}),
         manifest["mllr"],
         Passes.from_json(manifest["passes"]),
+        manifest.get("gmm_share", 0.0),
     )
     return Saved({name: folder / name for name in manifest["files"]}, settings)
 

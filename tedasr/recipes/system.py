@@ -1,7 +1,7 @@
 """A system: all that turns audio into words."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -22,6 +22,7 @@ from tedasr.rescoring.recurrent import RnnScorer
 from tedasr.search.acoustic import Scorable
 from tedasr.search.engine import DecodeOptions, Engine
 from tedasr.search.graph import Graph
+from tedasr.search.joint import Joint
 from tedasr.search.word_lattice import Weights, WordLattice, to_word_lattice
 from tedasr.threads import thread_map
 from tedasr.transcripts.transcript import Segment, TimedWord, without_overlaps
@@ -35,6 +36,7 @@ class Settings:
     adaptation: AdaptationOptions
     mllr: bool
     passes: Passes = field(default_factory=Passes)
+    gmm_share: float = 0.0  # of an adapted hybrid's scores
 
 
 class Decoded(NamedTuple):
@@ -60,6 +62,8 @@ class System:
     def from_files(cls, files: Mapping[str, Path], settings: Settings, device: torch.device) -> "System":
         """`files` has a path for each name in `system_files` that the system uses."""
         acoustics = Acoustics.from_files(files, settings.adaptation, settings.mllr, device)
+        if settings.gmm_share and (gmm := acoustics.adapter.second_pass):
+            acoustics = replace(acoustics, model=Joint(acoustics.model, gmm, gmm.means.shape[1], settings.gmm_share))
         words = load_words(files[names.WORDS])
         return cls.around(acoustics, load_graph(files[names.GRAPH], len(words)), words, files, settings)
 

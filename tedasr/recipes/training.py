@@ -115,7 +115,8 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
 
 def _train_and_score(run: Run, config: TrainConfig, model: ModelConfig, inputs: Inputs, language: Language) -> _Outcome:
     engine = engine_name(config.search.engine, run.device)
-    settings = Settings(config.search.applied_to(model.search), model.adaptation, model.mllr)
+    search, gmm_share = config.search.applied_to(model.search), model.gmm_share * (model.is_hybrid and model.sat)
+    settings = Settings(search, model.adaptation, model.mllr, gmm_share=gmm_share)
     if config.logger.wer_points:
         run.dev_wer = DevProbe(run, inputs.dev, language.files[LM], language.dictionary, settings, engine)
 

@@ -231,6 +231,7 @@ def test_the_tedlium_preset_finds_a_releases_sets_dictionary_and_text(train, mla
         (["lm.arpa=a", "lm.text=b"], "lm.arpa is used as it is"),
         (["words=/no/list"], "words: /no/list does not exist"),
         (["model=hybrid", "model.mllr=true"], "model.mllr applies only to GMMs"),
+        (["model=hybrid", "model.gmm_share=1"], "model.gmm_share=1.0 is out of range. Give a share below 1"),
         (["model=gmm", "encoder=whisper"], "Use model=hybrid_mlan"),
         (["model.first_level.networks=[nowhere]"], "nowhere does not exist"),
     ],

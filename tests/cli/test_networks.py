@@ -4,7 +4,12 @@ import csv
 import json
 
 import pytest
+import torch
+from safetensors.torch import load_file
 
+from tedasr.neural.network import Network
+from tedasr.recipes.saving import read_system
+from tedasr.recipes.system import System
 from tests.cli.runs import DEMO, TANDEM_THROUGH_EM, cached, decode
 from tests.neural.encoders import tiny_encoder
 
@@ -32,6 +37,20 @@ def test_a_hybrid_is_realigned_and_sequence_trained(train, criterion):
     accuracies = curve(out, "mpe/frame_accuracy")
     assert accuracies[1] > accuracies[0] > 0.5
     assert results["wer"]["test"] < 15
+
+
+def test_a_hybrids_weights_are_averaged_and_its_gmm_joins_the_search(train, mlan):
+    before, after = (
+        train("model=hybrid_mlan", key, "model.gmm_share=0")[0] / "system"
+        for key in ("model.mpe=false", "model.network.sequence.averaging=0")
+    )
+    first, last, mean = (load_file(each / "network.safetensors") for each in (before, after, mlan[0] / "system"))
+    assert not torch.equal(first["output.weight"], last["output.weight"])
+    torch.testing.assert_close(mean["output.weight"], 0.35 * first["output.weight"] + 0.65 * last["output.weight"])
+    saved = (read_system(each) for each in (mlan[0] / "system", after))
+    joint, alone = (System.from_files(each.paths, each.settings, torch.device("cpu")).acoustics.model for each in saved)
+    assert joint.gmm_share == 0.35
+    assert isinstance(alone, Network)
 
 
 def test_mlan_takes_several_networks_and_trains_them_further(train, mlan, tmp_path):
