@@ -9,6 +9,7 @@ from tedasr.gmm.model import Gmm
 
 OCCUPANCY_POWER = 0.25  # a state's share of the Gaussians follows this power of its frames
 FRAMES_PER_GAUSSIAN = 20
+MOST_SHARES = 2  # else silence takes all that the rare states cannot afford, and costs frames × Gaussians
 SEPARATION = 0.2  # in standard deviations
 
 
@@ -36,7 +37,9 @@ def _extra_gaussians(sizes: np.ndarray, frames: np.ndarray, total: int) -> np.nd
     """Hand them out by highest averages: a state bids frames^p / n for its nth Gaussian."""
     states = np.repeat(np.arange(len(sizes)), sizes)
     nth = np.arange(len(states)) - (sizes.cumsum() - 2 * sizes)[states] + 1
-    affordable = nth * FRAMES_PER_GAUSSIAN <= frames[states]
-    bids = (frames[states] ** OCCUPANCY_POWER / nth)[affordable]
+    claims = frames**OCCUPANCY_POWER
+    within_share = (nth - 1) * claims.sum() < MOST_SHARES * total * claims[states]
+    affordable = within_share & (nth * FRAMES_PER_GAUSSIAN <= frames[states])
+    bids = (claims[states] / nth)[affordable]
     winners = np.argsort(-bids, kind="stable")[: max(total - sizes.sum(), 0)]
     return np.bincount(states[affordable][winners], minlength=len(sizes))

@@ -86,6 +86,14 @@ def test_splitting_keeps_weights_and_means_and_follows_the_frames(device):
     assert len(grown.means.unique(dim=0)) == 18
 
 
+def test_a_common_state_does_not_take_the_gaussians_that_rare_ones_cannot_afford(device):
+    gmm, frames = random_gmm([1] * 91, 2, device), np.array([20] * 90 + [200_000])
+    for _ in range(12):
+        gmm = split(gmm, frames, 1010)
+    assert list(gmm.sizes[:90]) == [1] * 90
+    assert gmm.sizes[90] == pytest.approx(2 * 101, abs=1)  # its share is 10 of 100
+
+
 def test_a_single_pass_carries_every_gaussian_to_other_frames(device):
     gmm = random_gmm([2, 3], 3, device)
     x, states = draw(gmm, 5000)
