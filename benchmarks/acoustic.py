@@ -21,7 +21,8 @@ VARIANTS = {
     "smbr": ("model=hybrid", "model.network.sequence.criterion=smbr"),
     "pooled": ("model=hybrid", "model.domain=pooled"),
     "hop": ("model=hybrid_mlan", "model.network.hop=2"),
-    "through_em": ("model=tandem", "model.tandem.through_em=true"),
+    "without_em": ("model=tandem", "model.mpe=false"),
+    "through_em": ("model=tandem", "model.mpe=false", "model.tandem.through_em=true"),
 }
 LECTURES_ORDER = [  # each pair has the better row first
     *((f"tandem / {way}", f"GMM / {way}") for way in ("plain", "SAT", "SAT, MPE")),

@@ -40,7 +40,8 @@ def long(bench: Bench) -> Figures:
     """One recording as long as a talk, and one ten times that, with the starter."""
     sets = ("clean-test", "talks-test", "clean-dev")
     said, figures = [u for name in sets for u in read_corpus(bench.corpora.wav(name)).utterances], dict[str, float]()
-    bench.run("decode", bench.corpora.ted(displaced=True)[0])
+    for command in ("align", "decode"):  # a first use compiles kernels
+        bench.run(command, bench.corpora.ted(displaced=True)[0])
     for name, minutes in MINUTES.items():
         # Every tenth utterance makes the short one, so that both are as hard.
         chosen = said[: np.searchsorted(np.cumsum([u.seconds for u in said]), 60 * 180)][:: 180 // minutes]

@@ -22,7 +22,7 @@ FLAT_START_FRAMES = 100_000
 LEAST_MONOPHONE_SECONDS = 1800  # the shortest utterances of a large corpus are too short to hold every phone
 
 
-@stage("train", version=2, spread=True)
+@stage("train", version=3, spread=True)
 def monophones(
     run: Run,
     folder: Path,
@@ -44,7 +44,7 @@ def monophones(
     save_alignments(run, [], _train(run, folder, data, Hmm.untrained(tree), start, aligner, schedule).hmm, folder)
 
 
-@stage("train", version=2, spread=True)
+@stage("train", version=3, spread=True)
 def mixtures(run: Run, folder: Path, aligned: Aligned, setup: AlignmentSetup, schedule: EmSchedule) -> None:
     """EM on the whole set. It leaves its last alignment too."""
     aligner = setup.aligner(run, aligned.data)
