@@ -11,6 +11,8 @@ from tedasr.features.frames import Frames
 from tedasr.gmm.model import Gmm
 from tedasr.gmm.statistics import group_by_state
 from tedasr.gmm.update import maximisation
+from tedasr.lm.rnn import RnnLm
+from tedasr.lm.rnn_training import log_probabilities
 from tedasr.neural.network import Network
 from tedasr.search.acoustic import Scorable
 from tedasr.search.posteriors import StatePosteriors
@@ -40,3 +42,8 @@ def test_scores(talk):
     for model in (Gmm.flat(5, talk.frames), Network(4, 2, 3, 8, 5, normalised=True, rank=4).to(META).eval()):
         assert Scorable(model, talk.frames).scores().shape == (300, 5)
         assert Scorable(model, talk.frames).scores(np.array([1, 3])).shape == (300, 2)
+
+
+def test_the_recurrent_model():
+    network = RnnLm(list(map(str, range(1500))), 1, 1500, 8).to(META)
+    assert log_probabilities(network, torch.tensor([[0], [7], [1200], [1]]))[0].shape == (3,)

@@ -27,7 +27,7 @@ def hlda(scatter: Scatter, kept: int, iterations: int = ITERATIONS) -> torch.Ten
         useful = ((shares[:, None] / variances).T @ covariances.flatten(1)).view(kept, n, n)
         nuisance = total / _variances(matrix[kept:], total[None])[0, :, None, None]
         for row, inverse in enumerate(torch.cat([useful, nuisance]).inverse()):
-            cofactors = matrix.inverse()[:, row]
+            cofactors = torch.linalg.inv_ex(matrix).inverse[:, row]  # `inv` would wait for a GPU, to check
             direction = cofactors @ inverse
             matrix[row] = direction / (direction @ cofactors).sqrt()
     return matrix

@@ -1,5 +1,7 @@
 """The factored recurrent language model: an LSTM over the summed embeddings of each word's factors."""
 
+from functools import partial
+
 import torch
 from torch import nn
 
@@ -34,19 +36,25 @@ class RnnLm(nn.Module):
 
     def read(self, words: torch.Tensor, state: State | None = None) -> tuple[torch.Tensor, State]:
         """[length, sentences] in; out [length, sentences, width], and the state to go on from."""
-        inputs = self.embedding(self.factors[words.flatten()]).unflatten(0, words.shape)
+        inputs = self.embedding(self.factors[words.flatten().to(self.factors.device, non_blocking=True)]).unflatten(
+            0, words.shape
+        )
         outputs, state = self.lstm(self.dropout(inputs), state)
         assert state
         return self.dropout(outputs), state
 
     def log_probabilities(self, outputs: torch.Tensor, words: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-        """Of each word after its row of `outputs`. Many words may share a row, and with it the softmax."""
+        """Of each word after its row of `outputs`. Many words may share a row, and with it the softmax.
+
+        `words` and `rows` are on the CPU, so that sorting them into clusters does not wait for a GPU.
+        """
+        sent = partial(torch.Tensor.to, device=outputs.device, non_blocking=True)
         clusters = torch.bucketize(words, words.new_tensor(self.starts), right=True)
         in_head = torch.where(clusters > 0, CLUSTER_STARTS[0] + clusters - 1, words)
-        logs = self.head(outputs).log_softmax(1, dtype=torch.float32)[rows, in_head]
+        logs = self.head(outputs).log_softmax(1, dtype=torch.float32)[sent(rows), sent(in_head)]
         for number, (start, tail) in enumerate(zip(self.starts, self.tails, strict=True), 1):
             (members,) = (clusters == number).nonzero(as_tuple=True)
-            needed, places = rows[members].unique(return_inverse=True)
-            within = tail(outputs[needed]).log_softmax(1, dtype=torch.float32)[places, words[members] - start]
-            logs = logs.index_add(0, members, within)
+            needed, places = map(sent, rows[members].unique(return_inverse=True))
+            within = tail(outputs[needed]).log_softmax(1, dtype=torch.float32)[places, sent(words[members] - start)]
+            logs = logs.index_add(0, sent(members), within)
         return logs

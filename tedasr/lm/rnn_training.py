@@ -122,7 +122,7 @@ class RnnTraining(LightningModule):
         if (index := self.current_epoch * int(self.trainer.num_training_batches) + step) >= len(self.batches):
             return
         batch, ranks = self.batches[index], Ranks.of(self)
-        words, own = int((batch[1:] > START_ID).sum()), batch[:, ranks.index :: ranks.count].to(self.device)
+        words, own = int((batch[1:] > START_ID).sum()), batch[:, ranks.index :: ranks.count]
         loss = torch.zeros((), device=self.device)
         if own.numel():
             loss = -log_probabilities(self.network, own)[0].sum() / words
@@ -147,7 +147,7 @@ class RnnTraining(LightningModule):
 
 
 def log_probabilities(network: RnnLm, batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    """Of every token of a padded batch but its first row; and those tokens."""
+    """Of every token of a padded batch, which is on the CPU, but its first row; and those tokens."""
     outputs, _ = network.read(batch[:-1].where(batch[:-1] != PADDING, END_ID))
     words = batch[1:].flatten()
     (rows,) = (words > START_ID).nonzero(as_tuple=True)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from lightning import LightningModule
 
 from tedasr.neural.batches import LabelledShard
 from tedasr.neural.network import Network
 from tedasr.neural.regularisation import RegularisationOptions, Regulariser
+from tedasr.neural.replay import ReplayedTraining
 
 WARM_UP = 0.05
 
@@ -26,9 +26,11 @@ class CrossEntropyOptions:
     regularisation: RegularisationOptions = field(default_factory=RegularisationOptions)
 
 
-class CrossEntropyTraining(LightningModule):
+class CrossEntropyTraining(ReplayedTraining):
+    FIGURE = "loss"
+
     def __init__(self, network: Network, options: CrossEntropyOptions, acoustic_dim: int) -> None:
-        super().__init__()
+        super().__init__(replayable=type(network) is Network)  # a user's own may do anything
         self.network, self.options, self.acoustic_dim = network, options, acoustic_dim
         self.regulariser = Regulariser(options.regularisation)
 
@@ -41,14 +43,18 @@ class CrossEntropyTraining(LightningModule):
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": rates, "interval": "step"}}
 
     def training_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> torch.Tensor:
-        windows, states = batch
+        loss, figure = self.step(*batch)
+        self.log_mean(self.FIGURE, figure)
+        return loss
+
+    def forward(self, windows: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         with self.regulariser.dropping(self.network):
             logits = self.network(self.regulariser.damaged(windows, self.acoustic_dim))
-        return self.loss(logits, states)
+        return self.criterion(logits, states)
 
-    def loss(self, logits: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
-        self.log_mean("loss", loss := _cross_entropy(logits, states))
-        return loss
+    def criterion(self, logits: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        loss = _cross_entropy(logits, states)
+        return loss, loss
 
     def log_mean(self, name: str, value: torch.Tensor, weight: int = 1) -> None:
         self.log(name, value, on_step=False, on_epoch=True, batch_size=weight, sync_dist=True)

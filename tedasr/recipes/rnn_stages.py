@@ -56,6 +56,6 @@ def _perplexity(network: RnnLm, text: Text) -> float:
     """Over the words in the vocabulary and the ends of sentences, as for the n-gram models."""
     total, count = 0.0, 0
     for batch in SentenceBatches([text], network.vocabulary, [text.predicted_tokens()], 2048):
-        logs, words = log_probabilities(network.eval(), batch.to(network.factors.device))
+        logs, words = log_probabilities(network.eval(), batch)
         total, count = total + float(logs[words != UNKNOWN_ID].sum()), count + int((words != UNKNOWN_ID).sum())
     return math.exp(-total / count)

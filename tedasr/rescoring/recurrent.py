@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from numba import int64, njit
 
+from tedasr.features.frames import sent
 from tedasr.lm.ngrams import END_ID, START_ID, UNKNOWN_ID
 from tedasr.lm.rnn import RnnLm
 from tedasr.rescoring.ngram import LmCosts
@@ -47,17 +48,16 @@ class RnnScorer:
         self, parents: np.ndarray, last_words: np.ndarray, depths: np.ndarray, histories: np.ndarray, words: np.ndarray
     ) -> np.ndarray:
         """Each word's log-probability after its history. The tree is walked a depth at a time."""
-        device, logs = self.network.factors.device, np.empty(len(words))
-        place, state = np.zeros(len(parents), np.int64), None
+        place, state, answers = np.zeros(len(parents), np.int64), None, []
         for depth in range(depths.max() + 1):
             level, asked = np.flatnonzero(depths == depth), np.flatnonzero(depths[histories] == depth)
             place[level] = np.arange(len(level))
-            before, inputs, rows, wanted = (
-                torch.from_numpy(array).to(device)
-                for array in (place[parents[level]], last_words[level], place[histories[asked]], words[asked])
-            )
+            before = sent(place[parents[level]], self.network.factors.device)
+            inputs, rows, wanted = map(torch.from_numpy, (last_words[level], place[histories[asked]], words[asked]))
             outputs, state = self.network.read(inputs[None], state and (state[0][:, before], state[1][:, before]))
-            logs[asked] = self.network.log_probabilities(outputs[0], wanted, rows).cpu().numpy()
+            answers.append(self.network.log_probabilities(outputs[0], wanted, rows))
+        logs = np.empty(len(words))
+        logs[depths[histories].argsort(kind="stable")] = torch.cat(answers).cpu().numpy()
         return logs
 
 

@@ -1,6 +1,8 @@
 """What the search needs of an acoustic model."""
 
+import threading
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,6 +10,9 @@ import torch
 
 WHOLE_CHUNK = 4096  # frames: the whole of most utterances
 SPARSE_CHUNK = 128  # frames; a lattice visits few states in so short a time
+GPU_CHUNK = 1024  # in the place of a smaller one, which would cost more to launch than to score
+
+_GPU_TURN = threading.Lock()  # threads that all launch at once fight for the GIL, and each holds its own temporaries
 
 
 class AcousticModel(Protocol):
@@ -47,15 +52,17 @@ class Scorable(NamedTuple):
 
     def scores_at(self, frames: np.ndarray, states: np.ndarray) -> np.ndarray:
         """The log-likelihood of each frame under the state beside it. States that no frame needs are not scored."""
-        wanted = np.zeros((-(-len(self.frames) // SPARSE_CHUNK), states.max() + 1), bool)
-        wanted[frames // SPARSE_CHUNK, states] = True
-        parts = [
-            self._score(w, np.flatnonzero(row)) for w, row in zip(self._windows(SPARSE_CHUNK), wanted, strict=True)
-        ]
-        scores = torch.cat([part.flatten() for part in parts]).cpu().numpy()
-        chunks, rows = np.divmod(frames, SPARSE_CHUNK)
+        size = self.chunk_size(SPARSE_CHUNK)
+        wanted = np.zeros((-(-len(self.frames) // size), states.max() + 1), bool)
+        wanted[frames // size, states] = True
+        parts = [self._score(w, np.flatnonzero(row)) for w, row in zip(self._windows(size), wanted, strict=True)]
+        scores = fetched(torch.cat([part.flatten() for part in parts]))
+        chunks, rows = np.divmod(frames, size)
         starts, columns = np.cumsum([0, *(part.numel() for part in parts)]), wanted.cumsum(1) - 1
         return scores[starts[chunks] + rows * wanted.sum(1)[chunks] + columns[chunks, states]]
+
+    def chunk_size(self, on_cpu: int) -> int:
+        return on_cpu if self.frames.is_cpu else GPU_CHUNK
 
     def _windows(self, size: int) -> Iterator[torch.Tensor]:
         frames, context = self.frames, self.model.context
@@ -66,4 +73,13 @@ class Scorable(NamedTuple):
     @torch.no_grad()
     def _score(self, window: torch.Tensor, states: np.ndarray | None) -> torch.Tensor:
         subset = None if states is None else torch.from_numpy(states).long()
-        return self.model.log_likelihoods(window, subset)
+        with nullcontext() if window.is_cpu else _GPU_TURN:
+            return self.model.log_likelihoods(window, subset)
+
+
+def fetched(scores: torch.Tensor) -> np.ndarray:
+    """Row by row in the host's memory. From a GPU they come to pinned memory, while this thread sleeps."""
+    arriving = scores.contiguous().to("cpu", non_blocking=True)
+    if scores.is_cuda:
+        torch.cuda.current_stream(scores.device).record_event(torch.cuda.Event(blocking=True)).synchronize()
+    return arriving.numpy()

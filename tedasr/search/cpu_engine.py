@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from tedasr.search.acoustic import WHOLE_CHUNK, Scorable
+from tedasr.search.acoustic import WHOLE_CHUNK, Scorable, fetched
 from tedasr.search.engine import AlignOptions, DecodeOptions
 from tedasr.search.graph import Graph
 from tedasr.search.lattice import Lattice
@@ -37,7 +37,8 @@ class CpuEngine:
         searcher, columns = self._searcher, last[1]
 
         def decode_one(utterance: Scorable) -> Lattice:
-            return searcher.search(graph, utterance.chunks(DECODE_CHUNK), columns, len(utterance.frames), beams)
+            chunks = utterance.chunks(utterance.chunk_size(DECODE_CHUNK))
+            return searcher.search(graph, chunks, columns, len(utterance.frames), beams)
 
         return thread_map(decode_one, utterances)
 
@@ -90,7 +91,7 @@ class _Searcher(threading.local):
         trellis, limit = self._make_room(trellis, 0, graph)
         frame, width = 0, beams.beam
         for chunk in chunks:
-            scores = np.ascontiguousarray(chunk.cpu().numpy())
+            scores = fetched(chunk)
             if len(mixtures.first_row) <= len(columns) if mixtures else scores.shape[1] <= columns[-1]:
                 raise ValueError("the graph uses tied states that the acoustic model does not have")
             while len(scores):

@@ -21,8 +21,8 @@ def network_for(text, factored=True, width=32):
 def test_the_clusters_make_one_distribution(device, monkeypatch):
     monkeypatch.setattr(rnn, "CLUSTER_STARTS", (5, 9, 100))
     network = network_for(Text.of([list("abcdefghijklm")])).to(device)
-    outputs, _ = network.read(torch.tensor([[0, 4], [7, 12]], device=device))
-    rows, words = torch.cartesian_prod(torch.arange(4), torch.arange(16)).to(device).T.contiguous()
+    outputs, _ = network.read(torch.tensor([[0, 4], [7, 12]]))
+    rows, words = torch.cartesian_prod(torch.arange(4), torch.arange(16)).T.contiguous()
     totals = network.log_probabilities(outputs.flatten(0, 1), words, rows).exp().view(4, 16).sum(1)
     torch.testing.assert_close(totals, torch.ones_like(totals))
 

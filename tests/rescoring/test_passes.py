@@ -95,7 +95,7 @@ def test_with_whole_histories_the_network_scores_each_path_as_a_sentence(lattice
     _, rescored = Lattices([of_paths({"ab": 1}), lattice], rescorer).after(Passes(rnn_share=0.25))
     expected = costs_by_words(lattice)
     for words in expected:
-        sentence = torch.tensor([0, *map(network.vocabulary.index, words), 1], device=device)[:, None]
+        sentence = torch.tensor([0, *map(network.vocabulary.index, words), 1])[:, None]
         new = log_probabilities(network, sentence)[0].sum().item()
         expected[words] += 0.25 * (math.log(10) * old.score(" ".join(words)) - new)
     assert costs_by_words(rescored) == pytest.approx(expected, abs=1e-2)
