@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 
-@pytest.fixture(scope="session", params=[1, 2, 3])
+@pytest.fixture(scope="session", params=[1, 2, 3, 4])
 def released(request, tmp_path_factory):
     """A small hybrid MLAN system of the demo corpus, as the release of each format saved it. Never make one again.
 
