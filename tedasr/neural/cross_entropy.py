@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 import torch
+from lightning import LightningModule
 
 from tedasr.neural.batches import LabelledShard
 from tedasr.neural.network import Network
 from tedasr.neural.regularisation import RegularisationOptions, Regulariser
-from tedasr.neural.replay import ReplayedTraining
 
 WARM_UP = 0.05
 
@@ -26,11 +26,9 @@ class CrossEntropyOptions:
     regularisation: RegularisationOptions = field(default_factory=RegularisationOptions)
 
 
-class CrossEntropyTraining(ReplayedTraining):
-    FIGURE = "loss"
-
+class CrossEntropyTraining(LightningModule):
     def __init__(self, network: Network, options: CrossEntropyOptions, acoustic_dim: int) -> None:
-        super().__init__(replayable=type(network) is Network)  # a user's own may do anything
+        super().__init__()
         self.network, self.options, self.acoustic_dim = network, options, acoustic_dim
         self.regulariser = Regulariser(options.regularisation)
 
@@ -43,18 +41,14 @@ class CrossEntropyTraining(ReplayedTraining):
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": rates, "interval": "step"}}
 
     def training_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> torch.Tensor:
-        loss, figure = self.step(*batch)
-        self.log_mean(self.FIGURE, figure)
-        return loss
-
-    def forward(self, windows: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        windows, states = batch
         with self.regulariser.dropping(self.network):
             logits = self.network(self.regulariser.damaged(windows, self.acoustic_dim))
-        return self.criterion(logits, states)
+        return self.loss(logits, states)
 
-    def criterion(self, logits: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        loss = _cross_entropy(logits, states)
-        return loss, loss
+    def loss(self, logits: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        self.log_mean("loss", loss := _cross_entropy(logits, states))
+        return loss
 
     def log_mean(self, name: str, value: torch.Tensor, weight: int = 1) -> None:
         self.log(name, value, on_step=False, on_epoch=True, batch_size=weight, sync_dist=True)

@@ -103,16 +103,14 @@ def _normalised(values: torch.Tensor) -> torch.Tensor:
 class LatticeFreeTraining(CrossEntropyTraining):
     """Its batches are made of runs of RUN frames."""
 
-    FIGURE = "frame_accuracy"
-
     def __init__(
         self, network: Network, options: CrossEntropyOptions, dim: int, bigram: StateBigram, own: LatticeFreeOptions
     ) -> None:
         super().__init__(network, options, dim)
         self.bigram, self.own = bigram, own
 
-    def criterion(self, logits: torch.Tensor, states: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """Its loss is a stand-in that has the criterion's gradient."""
+    def loss(self, logits: torch.Tensor, states: torch.Tensor) -> torch.Tensor:
+        """A stand-in that has the criterion's gradient."""
         with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
             logs, runs = logits.log_softmax(1), len(states) // RUN
             likelihoods = logs.new_empty(RUN, logs.shape[1], runs, dtype=torch.float32)
@@ -120,12 +118,12 @@ class LatticeFreeTraining(CrossEntropyTraining):
             likelihoods.mul_(self.own.acoustic_scale).clamp_(min=LOWEST_SCORE).exp_()
             rivals = self.bigram.posteriors(likelihoods)
             places, reference = self.bigram.reference_posteriors(likelihoods, states.view(runs, RUN).T)
-            accuracy = (rivals.gather(1, places) * reference).sum() / len(states)
+            self.log_mean("frame_accuracy", (rivals.gather(1, places) * reference).sum() / len(states))
             gradient = torch.empty_like(logs)
             gradient.view(runs, RUN, -1).copy_(rivals.scatter_add_(1, places, -reference).permute(2, 0, 1))
             gradient.add_(logs.exp_(), alpha=self.own.smoothing)
             gradient.scatter_add_(1, states[:, None], gradient.new_full((len(states), 1), -self.own.smoothing))
-        return _WithGradient.apply(logits, gradient), accuracy
+        return _WithGradient.apply(logits, gradient)
 
 
 class _WithGradient(torch.autograd.Function):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from lightning import LightningModule
 from torch import nn
 
 from tedasr.neural.network import Network, Units
-from tedasr.neural.replay import ReplayedTraining
 
 MOMENTUM = 0.9
 
@@ -23,7 +23,7 @@ class RbmOptions:
     l2: float = 0.0002
 
 
-class Rbm(ReplayedTraining):
+class Rbm(LightningModule):
     """Trains `layer` in place, on the output of the layers `below` it.
 
     With none below, or normalised ones, the visible units are Gaussian; otherwise they are like the hidden ones:
@@ -69,20 +69,16 @@ class Rbm(ReplayedTraining):
         return energy / len(visible), hidden
 
     def training_step(self, batch: tuple[torch.Tensor, torch.Tensor], index: int) -> torch.Tensor:
-        loss, error = self.step(batch[0])
-        self.log("reconstruction_error", error, on_step=True, on_epoch=False)
-        return loss
-
-    def forward(self, windows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         with torch.no_grad():
-            data = self.below(windows.flatten(1))
+            data = self.below(batch[0].flatten(1))
             if self.global_step == 0 and not self.gaussian and not self.rectified:
                 self.visible_bias.copy_(self.trainer.strategy.reduce(data.float().mean(0)).logit(1e-3))
         data_energy, hidden = self.free_energy(data)
         with torch.no_grad():
             reconstruction = self.reconstruct(self.sample(hidden))
             error = (reconstruction - data).square().mean()
-        return data_energy - self.free_energy(reconstruction)[0], error.float()
+        self.log("reconstruction_error", error.float(), on_step=True, on_epoch=False)
+        return data_energy - self.free_energy(reconstruction)[0]
 
 
 def stacked_rbms(network: Network, options: RbmOptions) -> Iterator[Rbm]:

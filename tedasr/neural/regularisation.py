@@ -58,11 +58,7 @@ class Regulariser:
     @contextmanager
     def dropping(self, network: Network) -> Iterator[None]:
         def drop(layer: nn.Module, inputs: object, output: torch.Tensor) -> torch.Tensor:
-            return (
-                output * self._masks.like(output)
-                if output.is_cpu
-                else torch.dropout(output, self.options.dropout, True)
-            )
+            return output * self._masks.like(output)
 
         with ExitStack() as hooks:
             for layer in network.stack if self.options.dropout else ():
