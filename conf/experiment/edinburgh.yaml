@@ -8,7 +8,8 @@ model:
   sat: false
   mpe: false
   pronunciation_probabilities: false
-  network: {units: sigmoid, normalised: false, rank: 0, context: 5, training: {rate: 0.004, weight_decay: 0.05}}
+  # The third deltas already reach six frames to each side.
+  network: {units: sigmoid, normalised: false, context: 2, training: {rate: 0.004, weight_decay: 0.05}}
   tandem: {through_em: false}
 
 rows:

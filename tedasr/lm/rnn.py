@@ -36,9 +36,8 @@ class RnnLm(nn.Module):
 
     def read(self, words: torch.Tensor, state: State | None = None) -> tuple[torch.Tensor, State]:
         """[length, sentences] in; out [length, sentences, width], and the state to go on from."""
-        inputs = self.embedding(self.factors[words.flatten().to(self.factors.device, non_blocking=True)]).unflatten(
-            0, words.shape
-        )
+        factors = self.factors[words.flatten().to(self.factors.device, non_blocking=True)]
+        inputs = self.embedding(factors).unflatten(0, words.shape)
         outputs, state = self.lstm(self.dropout(inputs), state)
         assert state
         return self.dropout(outputs), state
