@@ -103,6 +103,7 @@ def test_a_single_pass_carries_every_gaussian_to_other_frames(device):
     )
 
 
+@pytest.mark.skipif(not torch.ops.mkldnn._is_mkldnn_bf16_supported(), reason="this CPU cannot multiply in bfloat16")
 def test_rounded_scores_are_near_the_exact_ones():
     gmm = random_gmm([3, 1, 5], 40, torch.device("cpu"), spread=1)
     x = draw(gmm, 100)[0].float()
