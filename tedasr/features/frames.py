@@ -92,9 +92,9 @@ class Frames:
             yield self.windows(centres, context, stride)
 
 
-def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:
+def sent(array: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tensor:
     """A plain copy to a GPU would wait for all the work in its queue."""
-    return torch.from_numpy(array).to(device, non_blocking=True)
+    return torch.as_tensor(array).to(device, non_blocking=True)
 
 
 def block_size(device: torch.device) -> int:

@@ -5,6 +5,8 @@ from functools import partial
 import torch
 from torch import nn
 
+from tedasr.features.frames import sent
+
 State = tuple[torch.Tensor, torch.Tensor]
 
 CLUSTER_STARTS = (1000, 4000, 16_000)
@@ -36,7 +38,7 @@ class RnnLm(nn.Module):
 
     def read(self, words: torch.Tensor, state: State | None = None) -> tuple[torch.Tensor, State]:
         """[length, sentences] in; out [length, sentences, width], and the state to go on from."""
-        factors = self.factors[words.flatten().to(self.factors.device, non_blocking=True)]
+        factors = self.factors[sent(words.flatten(), self.factors.device)]
         inputs = self.embedding(factors).unflatten(0, words.shape)
         outputs, state = self.lstm(self.dropout(inputs), state)
         assert state
@@ -47,13 +49,13 @@ class RnnLm(nn.Module):
 
         `words` and `rows` are on the CPU, so that sorting them into clusters does not wait for a GPU.
         """
-        sent = partial(torch.Tensor.to, device=outputs.device, non_blocking=True)
+        moved = partial(sent, device=outputs.device)
         clusters = torch.bucketize(words, words.new_tensor(self.starts), right=True)
         in_head = torch.where(clusters > 0, CLUSTER_STARTS[0] + clusters - 1, words)
-        logs = self.head(outputs).log_softmax(1, dtype=torch.float32)[sent(rows), sent(in_head)]
+        logs = self.head(outputs).log_softmax(1, dtype=torch.float32)[moved(rows), moved(in_head)]
         for number, (start, tail) in enumerate(zip(self.starts, self.tails, strict=True), 1):
             (members,) = (clusters == number).nonzero(as_tuple=True)
-            needed, places = map(sent, rows[members].unique(return_inverse=True))
-            within = tail(outputs[needed]).log_softmax(1, dtype=torch.float32)[places, sent(words[members] - start)]
-            logs = logs.index_add(0, sent(members), within)
+            needed, places = map(moved, rows[members].unique(return_inverse=True))
+            within = tail(outputs[needed]).log_softmax(1, dtype=torch.float32)[places, moved(words[members] - start)]
+            logs = logs.index_add(0, moved(members), within)
         return logs
