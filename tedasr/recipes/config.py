@@ -240,10 +240,16 @@ class TrainConfig:
     trainer: TrainerConfig = field(default_factory=TrainerConfig)
     logger: LoggerConfig = field(default_factory=LoggerConfig)
     rows: dict[str, Any] = field(default_factory=dict)  # an experiment's table: what each row changes in `model`
+    only: list[str] = field(default_factory=list)  # the rows to run; by default all
     rover: list[str] = field(default_factory=list)  # rows to combine, into the system that is saved
     plot: str | None = None  # what the rows of an experiment's grid stand for, to draw OUT/rows.png
     out: str = MISSING
     cache: str | None = None  # by default the user's cache folder
+
+    @property
+    def combined(self) -> list[str]:
+        """There is no combination if `only` leaves out one of its rows."""
+        return list(dict.fromkeys(self.rover)) if set(self.rover) <= set(self.only or self.rover) else []
 
     def checked_models(self) -> dict[str, ModelConfig]:
         """The model of each row, or the one with no name. Values that cannot work are refused."""
@@ -258,8 +264,10 @@ class TrainConfig:
             _check_numbers(f"{name}.", getattr(self, name))
         require_at_most(self.lm.max_ngrams, GRAPH_NGRAMS, "lm.max_ngrams is {}", "Lower it")
         require_at_most(self.lm.new_words, VOCABULARY_WORDS, "lm.new_words is {}", "Lower it")
+        for row in (row for row in self.only if row not in self.rows):
+            raise InputError(f"only names '{row}', which is not among the experiment's rows: {list(self.rows)}.")
         models = {}
-        for row, changes in (self.rows or {"": {}}).items():
+        for row, changes in ({row: self.rows[row] for row in self.only or self.rows} or {"": {}}).items():
             model = cast(ModelConfig, OmegaConf.to_object(OmegaConf.merge(self.model, changes)))
             model.check()
             if self.data.out_of_domain or not (what := model.other_domain_key(False)):
@@ -268,7 +276,7 @@ class TrainConfig:
                 log.warning("The row '%s' is left out, because data.out_of_domain is not set.", row)
         if not models:
             raise InputError(f"{what} needs a second corpus. Add data.out_of_domain=DIR, or choose another model.")
-        if self.rover and (len(set(self.rover)) < 2 or not models.keys() >= set(self.rover)):
+        if self.combined and (len(self.combined) < 2 or not models.keys() >= set(self.combined)):
             raise InputError(
                 f"rover needs two or more of an experiment's rows, and there are {list(filter(None, models))}."
             )

@@ -80,8 +80,8 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
         with run.named(f"{row}: " if row else ""):
             outcomes[row] = _train_and_score(run, config, model, inputs, language)
     best = min(outcomes.values(), key=lambda outcome: outcome.scores["dev"]["wer"])
-    if config.rover:
-        best = outcomes["ROVER"] = _combine(run, inputs, [outcomes[row] for row in dict.fromkeys(config.rover)])
+    if config.combined:
+        best = outcomes["ROVER"] = _combine(run, inputs, [outcomes[row] for row in config.combined])
     with run.timed("system", "evaluate"):
         save_system(out / "system", best.system)
         rounds = max([best, *outcomes.values()], key=lambda outcome: len(outcome.rounds)).rounds
@@ -106,8 +106,8 @@ def _train(run: Run, config: TrainConfig, models: dict[str, ModelConfig], out: P
         }
         if config.plot:
             draw_grid(results["rows"], config.plot, out / "rows.png")
-    if config.rover:
-        results["combined"] = list(config.rover)
+    if config.combined:
+        results["combined"] = config.combined
     write_whole(out / "results.json", json.dumps(results, indent=1) + "\n")
     write_report(results, run.tracker.curves, out / "report.html")
     return results

@@ -228,6 +228,7 @@ def test_the_tedlium_preset_finds_a_releases_sets_dictionary_and_text(train, mla
         ([f"lm.arpa={DEMO / 'text.txt.gz'}"], r"text\.txt\.gz has no .* line, so it is not an ARPA model"),
         ([f"lm.text=[{DEMO}]"], "lm.text: .* is not a file"),
         (["rover=[a,b]"], "rover needs two or more of an experiment's rows"),
+        (["experiment=edinburgh_gmm", "only=[plain,sat]"], "only names 'sat', which is not .* rows: .*'SAT'"),
         (["lm.arpa=a", "lm.text=b"], "lm.arpa is used as it is"),
         (["words=/no/list"], "words: /no/list does not exist"),
         (["model=hybrid", "model.mllr=true"], "model.mllr applies only to GMMs"),

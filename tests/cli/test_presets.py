@@ -40,3 +40,15 @@ def test_a_preset_cannot_run_code_or_read_the_environment(tmp_path, monkeypatch,
     with pytest.raises(SystemExit, match=r"theirs\.yaml"):
         run("train", [option, "presets", "experiment=theirs", "data.dev=nowhere"])
     assert not (tmp_path / "ran").exists()
+
+
+def test_only_runs_the_rows_that_it_names_and_combines_none_that_it_lacks():
+    def edinburgh(*rows):
+        return composed("train", TrainConfig, ["experiment=edinburgh", f"only={list(rows)}"], None)
+
+    members = ["tandem MLAN / SAT, MPE", "hybrid MLAN / SAT"]
+    some = edinburgh(members[0], "GMM / plain")
+    assert list(some.checked_models()) == [members[0], "GMM / plain"]
+    assert some.checked_models()[members[0]] == edinburgh().checked_models()[members[0]]
+    assert some.combined == []
+    assert edinburgh("GMM / plain", *members).combined == edinburgh().combined == members
