@@ -3,6 +3,7 @@
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -16,13 +17,16 @@ from tedasr.recipes.cache import build_once
 from tedasr.scoring.report import bootstrap
 
 VARIANTS = {
-    "cross_entropy": ("model=hybrid", "model.mpe=false"),
-    "not_pretrained": ("model=hybrid", "model.network.rbm.frames=0"),
     "smbr": ("model=hybrid", "model.network.sequence.criterion=smbr"),
-    "pooled": ("model=hybrid", "model.domain=pooled"),
     "hop": ("model=hybrid_mlan", "model.network.hop=2"),
     "without_em": ("model=tandem", "model.mpe=false"),
     "through_em": ("model=tandem", "model.mpe=false", "model.tandem.through_em=true"),
+}
+HYBRIDS = {  # what each changes in a hybrid without sequence training
+    "base": (),
+    "MLAN": ("model.kind=hybrid_mlan",),
+    "pooled": ("model.domain=pooled",),
+    "not pretrained": ("model.network.rbm.frames=0",),
 }
 LECTURES_ORDER = [  # each pair has the better row first
     *((f"tandem / {way}", f"GMM / {way}") for way in ("plain", "SAT", "SAT, MPE")),
@@ -102,15 +106,27 @@ def variant(bench: Bench, name: str) -> Figures:
     return error_rates(bench.train(name, *VARIANTS[name])[1])
 
 
+def hybrids(bench: Bench) -> Figures:
+    """Two ways to use another domain, and what pretraining gains."""
+    rows = {name: bench.train(name, "model=hybrid", "model.mpe=false", *keys)[1] for name, keys in HYBRIDS.items()}
+    return _rows(rows) | _changes(rows, [*((name, "base") for name in list(rows)[1:]), ("MLAN", "pooled")])
+
+
 def edinburgh(bench: Bench, corpus: str) -> Figures:
-    """With language models of the books. Each difference on test has its 95% interval, from resampling the talks."""
-    books = f"lm.text={bench.corpora.data / 'text/books.txt.xz'}"
-    measured, results = bench.train("edinburgh", "experiment=edinburgh", "lm.arpa=null", books, corpus=corpus)
-    figures = {"minutes": measured.seconds / 60, **_rows(results)}
-    words = np.array([talk["words"] for talk in results["test"]["talks"].values()])
-    for pair in LECTURES_ORDER:
-        better, worse = (np.array([t["wer"] for t in results["rows"][row]["test"]["talks"].values()]) for row in pair)
-        for end, figure in zip(("from", "to"), bootstrap((better - worse) * words / 100, words) or [], strict=True):
+    """`clean` has language models of the books, and `talks` the reference trigram."""
+    books = ("lm.arpa=null", f"lm.text={bench.corpora.books}") if corpus == "clean" else ()
+    measured, results = bench.train("edinburgh", "experiment=edinburgh", *books, corpus=corpus)
+    return {"minutes": measured.seconds / 60} | _rows(results["rows"]) | _changes(results["rows"], LECTURES_ORDER)
+
+
+def _changes(rows: dict[str, Any], pairs: Iterable[tuple[str, str]]) -> Figures:
+    """The 95% interval of each difference on test, from resampling the talks."""
+    figures = {}
+    for pair in pairs:
+        first, second = (rows[name]["test"]["talks"].values() for name in pair)
+        words = np.array([talk["words"] for talk in first])
+        changes = np.array([one["wer"] - other["wer"] for one, other in zip(first, second, strict=True)])
+        for end, figure in zip(("from", "to"), bootstrap(changes * words / 100, words) or [], strict=True):
             figures[f"{' less '.join(pair)}, {end}"] = figure
     return figures
 
@@ -123,13 +139,11 @@ def encoder(bench: Bench, name: str) -> Figures:
 def experiment(bench: Bench, name: str) -> Figures:
     """A paper's rows, on `talks` with true transcripts."""
     _, results = bench.train(name, f"experiment={name}", corpus="talks")
-    return _rows(results)
+    return _rows(results["rows"])
 
 
-def _rows(results: dict[str, Any]) -> Figures:
-    return {
-        f"{row}, {part}": scores[part]["wer"] for row, scores in results["rows"].items() for part in ("dev", "test")
-    }
+def _rows(rows: dict[str, Any]) -> Figures:
+    return {f"{row}, {part}": scores[part]["wer"] for row, scores in rows.items() for part in ("dev", "test")}
 
 
 def events(bench: Bench) -> Figures:
