@@ -9,7 +9,7 @@ import numpy as np
 import soundfile
 import torch
 
-from benchmarks.bench import Bench, Figures
+from benchmarks.bench import Bench, Figures, error_rates
 from benchmarks.recordings import conversation, diarization_errors, join, reader
 from tedasr.corpus.audio import SAMPLE_RATE, describe
 from tedasr.corpus.reading import read_corpus
@@ -110,12 +110,11 @@ def _words_and_minutes(out: Path) -> list[tuple[int, float]]:
 
 
 def whisper_ted(bench: Bench) -> Figures:
-    """MLAN over Whisper's encoder, with language models of the books and of TED's text."""
+    """MLAN over Whisper's encoder, with language models of the books and of TED's text, tuned on `talks/dev`."""
     texts = ",".join(map(str, sorted((bench.corpora.data / "text").glob("*.xz"))))
-    dev = [f"data.{part}={bench.corpora.wav('talks-dev')}" for part in ("dev", "test")]
-    return starter(
-        bench, str(bench.system("whisper_ted", "encoder=whisper", "lm.arpa=null", f"lm.text=[{texts}]", *dev))
-    )
+    keys = "encoder=whisper", "lm.arpa=null", f"lm.text=[{texts}]", f"data.dev={bench.corpora.wav('talks-dev')}"
+    _, results = bench.train("whisper_ted", *keys)
+    return error_rates(results) | starter(bench, str(bench.work / "runs/whisper_ted/system"))
 
 
 def starter(bench: Bench, system: str = "starter") -> Figures:
