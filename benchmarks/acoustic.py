@@ -47,7 +47,7 @@ def demo(bench: Bench) -> Figures:
 
 def training(bench: Bench) -> Figures:
     """The plain and the SAT GMM from a cold cache, beside tri1 and tri3b."""
-    tedasr("train", bench.work / "runs/demo", *SAT, f"cache={bench.work / 'cache'}")  # compiles the kernels
+    tedasr("train", bench.out_of("demo"), *SAT, f"cache={bench.work / 'cache'}")  # compiles the kernels
     steps = bench.kaldi("train")
     figures: Figures = {}
     tri1 = steps["features"] + steps["mono"] + steps["tri1"]

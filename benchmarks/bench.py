@@ -29,6 +29,9 @@ class Bench:
     def work(self) -> Path:
         return self.corpora.work
 
+    def out_of(self, name: str) -> Path:
+        return self.work / "runs" / name
+
     def train(self, name: str, *settings: str, corpus: str = "clean", cold: bool = False) -> tuple[Measured, Any]:
         if cold:
             shutil.rmtree(self.work / "cache", ignore_errors=True)
@@ -38,7 +41,7 @@ class Bench:
             f"cache={self.work / 'cache'}",
             *settings,
         ]
-        return tedasr("train", self.work / "runs" / name, *keys)
+        return tedasr("train", self.out_of(name), *keys)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -58,7 +61,7 @@ class Bench:
 
     def system(self, name: str, *settings: str) -> Path:
         self.train(name, *settings)
-        return self.work / "runs" / name / "system"
+        return self.out_of(name) / "system"
 
     def kaldi(self, *arguments: object) -> Figures:
         if not self.peer_command:

@@ -114,7 +114,7 @@ def whisper_ted(bench: Bench) -> Figures:
     texts = ",".join(map(str, sorted((bench.corpora.data / "text").glob("*.xz"))))
     keys = "encoder=whisper", "lm.arpa=null", f"lm.text=[{texts}]", f"data.dev={bench.corpora.wav('talks-dev')}"
     _, results = bench.train("whisper_ted", *keys)
-    return error_rates(results) | starter(bench, str(bench.work / "runs/whisper_ted/system"))
+    return error_rates(results) | starter(bench, str(bench.out_of("whisper_ted") / "system"))
 
 
 def starter(bench: Bench, system: str = "starter") -> Figures:
