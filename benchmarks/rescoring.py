@@ -82,7 +82,7 @@ def _with_books(bench: Bench, name: str, *settings: str) -> Any:
 
 
 def _decode(bench: Bench, run: str, part: str, *settings: str, member: str = "") -> tuple[Path, float]:
-    system, out = bench.work / "runs" / run / "system" / member, bench.work / f"decoded-{run}{member}-{part}"
+    system, out = bench.out_of(run) / "system" / member, bench.work / f"decoded-{run}{member}-{part}"
     return out, tedasr("decode", out, f"system={system}", f"audio={bench.corpora.wav(f'clean-{part}')}", *settings)[
         0
     ].seconds

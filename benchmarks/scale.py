@@ -104,7 +104,7 @@ def published_sizes(bench: Bench) -> Figures:
         f"lm.new_words={WORDS - len(known) + 10_000}",
     ]
     measured, results = bench.train("published", *SAT, "model.sat=false", *BARE, *gmm, *language, *_small_trials(bench))
-    system = bench.work / "runs/published/system"
+    system = bench.out_of("published") / "system"
     figures |= {
         "words": len((system / "words.txt").read_text().split()),
         "the run with its graph, GB": measured.gigabytes,
@@ -155,7 +155,7 @@ def ranks(bench: Bench) -> Figures:
                 "ranks", *SAT, *BARE, *_small_trials(bench), f"cache={cache}", f"trainer.devices={count}"
             )
         figures |= {f"{count}, seconds": stage_seconds(results, "train"), f"{count}, WER": results["wer"]["dev"]}
-        models = (bench.work / "runs/ranks/system" / GMM).read_bytes()
+        models = (bench.out_of("ranks") / "system" / GMM).read_bytes()
         figures[f"{count}, the GMM's checksum"] = zlib.crc32(models) % 100_000
     return figures | {"times as fast": figures["1, seconds"] / figures["2, seconds"]}
 

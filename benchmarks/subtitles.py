@@ -28,7 +28,7 @@ def labels(bench: Bench) -> Figures:
         truth[utterance.recording.name].append(utterance)
     for name, said in truth.items():
         late = read_subtitles(bench.corpora.wav("talks-subtitled") / f"{name}.srt").cues[0].start or 0
-        counts = _judged(bench.work / f"runs/labels/labels/{name}.stm", said)
+        counts = _judged(bench.out_of("labels") / f"labels/{name}.stm", said)
         for group in ("all", "shifted" if late > SHIFTED else "not shifted"):
             groups[group].append(counts)
     figures: Figures = {}
