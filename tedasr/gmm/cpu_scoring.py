@@ -28,10 +28,12 @@ def score_on_cpu(coefficients: torch.Tensor, sizes: np.ndarray, frames: torch.Te
     return torch.from_numpy(scores[:length])
 
 
-def in_bfloat16(coefficients: torch.Tensor) -> torch.Tensor:
-    """The constants are the largest, so what rounding takes from them goes in one more column."""
-    rounded = coefficients.bfloat16()
-    return _padded(torch.cat([rounded, (coefficients[:, :1] - rounded[:, :1]).bfloat16()], dim=1), ROW_STEP)
+def prepared(coefficients: torch.Tensor, in_bfloat16: bool) -> torch.Tensor:
+    """In the form that `score_on_cpu` need not copy."""
+    if in_bfloat16:  # the constants are the largest, so what rounding takes from them goes in one more column
+        rounded = coefficients.bfloat16()
+        coefficients = torch.cat([rounded, (coefficients[:, :1] - rounded[:, :1]).bfloat16()], dim=1)
+    return _padded(coefficients, ROW_STEP)
 
 
 def _padded(matrix: torch.Tensor, step: int) -> torch.Tensor:

@@ -9,7 +9,7 @@ import torch
 
 from tedasr.bounds import require_offsets
 from tedasr.features.frames import sent
-from tedasr.gmm.cpu_scoring import in_bfloat16, score_on_cpu
+from tedasr.gmm.cpu_scoring import prepared, score_on_cpu
 from tedasr.search.on_demand import Mixtures
 
 PARAMETERS = ("log_weights", "means", "variances")
@@ -76,8 +76,8 @@ class Gmm:
         return self.coefficients().detach().float()
 
     @cached_property
-    def _rounded_coefficients(self) -> torch.Tensor:
-        return in_bfloat16(self._single_precision_coefficients)
+    def _cpu_coefficients(self) -> torch.Tensor:
+        return prepared(self._single_precision_coefficients, self.rounded)
 
     def coefficients_for(self, frames: torch.Tensor) -> torch.Tensor:
         """In the frames' format. They are computed once, unless a gradient is to pass through them."""
@@ -95,17 +95,17 @@ class Gmm:
         return self._mixtures, _in_whole_vectors(powers(frames.detach().float()))
 
     def log_likelihoods(self, window: torch.Tensor, states: torch.Tensor | None = None) -> torch.Tensor:
-        if self.rounded and states is None and window.is_cpu:
-            return score_on_cpu(self._rounded_coefficients, self.sizes, powers(window))
         coefficients = self.coefficients_for(window)
         differentiable = coefficients.requires_grad or (torch.is_grad_enabled() and window.requires_grad)
+        score = score_on_cpu if window.is_cpu and window.dtype == torch.float32 and not differentiable else _score
         sizes = self.sizes
         if states is not None:
             chosen = states.cpu().numpy()
             sizes = sizes[chosen]
             gaussians = np.arange(sizes.sum()) + np.repeat(self.first_gaussian[chosen] - sizes.cumsum() + sizes, sizes)
             coefficients = coefficients.index_select(0, sent(gaussians, window.device))
-        score = score_on_cpu if window.is_cpu and window.dtype == torch.float32 and not differentiable else _score
+        elif score is score_on_cpu:
+            coefficients = self._cpu_coefficients
         return score(coefficients, sizes, powers(window))
 
 
