@@ -25,13 +25,15 @@ from tedasr.threads import thread_map
 Search = Callable[[Iterable[Scorable], DecodeOptions], Iterator[Lattice]]
 
 FRAMES_A_SECOND = 100
+ENOUGH_TO_START = 120.0  # seconds of a talk, for a pass whose transform the next one refines
+ENOUGH_FOR_ONE_TRANSFORM = 240.0  # more does not lower the dev WER; MLLR can always use more, for more classes
 
 
 @dataclass
 class AdaptationOptions:
     first_pass: DecodeOptions = field(default_factory=lambda: DecodeOptions(0.07, 9.0, 4.0, 1000))
     passes: int = 2  # cheap passes before the full one; each refines the transform from the one before
-    seconds: float | None = None  # about how much of a talk they hear; by default all of it
+    seconds: float | None = None  # about how much of a talk the last one hears; by default, enough
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,11 @@ class Adapter:
 
     def _listen(self, gmm: Gmm, talks: list[Frames], search: Search) -> tuple[list[Frames], list[Talk]]:
         """The talks after any CMLLR, and the same with the states that were heard in them."""
-        options, chosen = self.options.first_pass, list(map(self._sample, talks))
-        for _ in range(self.options.passes if self.canonical else 1):
+        options = self.options.first_pass
+        most = self.options.seconds or (math.inf if self.mllr_classes else ENOUGH_FOR_ONE_TRANSFORM)
+        earlier = [min(most, ENOUGH_TO_START)] * (self.options.passes - 1 if self.canonical else 0)
+        for seconds in [*earlier, most]:
+            chosen = [_sample(talk, seconds) for talk in talks]
             lattices = search(
                 [Scorable(gmm, frames) for talk, some in zip(talks, chosen) for frames in map(talk.__getitem__, some)],
                 options,
@@ -77,12 +82,12 @@ class Adapter:
                 talks = [talk.with_values(adapted.frames) for talk, adapted in zip(talks, heard, strict=True)]
         return talks, heard
 
-    def _sample(self, talk: Frames) -> np.ndarray:
-        """Utterances from all over a talk."""
-        share = FRAMES_A_SECOND * (self.options.seconds or math.inf) / len(talk.values)
-        count = math.ceil(min(share, 1) * len(talk))
-        return ((np.arange(count) + 0.5) * len(talk) / count).astype(int)
-
     def _model_for(self, talk: Talk, gmm: Gmm) -> Gmm:
         gmm = self.genders[likeliest(self.genders, talk)] if self.genders else gmm
         return adapt_means(gmm, self.mllr_classes, talk.statistics(gmm)) if self.mllr_classes else gmm
+
+
+def _sample(talk: Frames, seconds: float) -> np.ndarray:
+    """Utterances from all over a talk."""
+    count = math.ceil(min(FRAMES_A_SECOND * seconds / len(talk.values), 1) * len(talk))
+    return ((np.arange(count) + 0.5) * len(talk) / count).astype(int)

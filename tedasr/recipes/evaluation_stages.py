@@ -66,7 +66,7 @@ class Trial:
         return wer
 
 
-@stage("evaluate", version=2, spread=True)
+@stage("evaluate", version=3, spread=True)
 def tune(run: Run, folder: Path, trial: Trial, allowed: PassSwitches) -> None:
     """Every pass that is allowed is tuned, and then scored."""
     system = trial.opened(run, Passes(ngram=allowed.ngram, rnn_share=float(allowed.rnn)))
@@ -78,7 +78,7 @@ def tune(run: Run, folder: Path, trial: Trial, allowed: PassSwitches) -> None:
         _score(folder, system, _heard(system, [(decoded, lattices)], steps), steps)
 
 
-@stage("evaluate", version=2, spread=True)
+@stage("evaluate", version=3, spread=True)
 def evaluate(run: Run, folder: Path, trial: Trial, steps: list[Step]) -> None:
     everything = Passes(ngram=any(s.passes.ngram for s in steps), rnn_share=max(s.passes.rnn_share for s in steps))
     system = trial.opened(run, everything)

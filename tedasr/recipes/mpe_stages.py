@@ -14,7 +14,7 @@ from tedasr.recipes.run import Run, stage
 from tedasr.recipes.system_files import GMM, for_search, load_gmm, save_gmm
 
 
-@stage("train", version=3, spread=True)
+@stage("train", version=4, spread=True)
 def minimum_phone_error(
     run: Run, folder: Path, aligned: Aligned, start: File, lattices: Artifact, options: MpeOptions, dev: Trial
 ) -> None:

@@ -117,7 +117,7 @@ def _train(
     _save(run, network, folder / NETWORK)
 
 
-@stage("train", version=2, spread=True)
+@stage("train", version=3, spread=True)
 def sequence_training(
     run: Run,
     folder: Path,
