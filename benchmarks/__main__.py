@@ -50,6 +50,7 @@ ROWS: dict[str, Callable[[Bench], Figures]] = {
     "g2p": language.g2p,
     "mixing": language.mixing,
     "passes": rescoring.passes,
+    "mlan_passes": rescoring.mlan_passes,
     "words_alone": rescoring.words_alone,
     "rover": rescoring.rover,
     "score": rescoring.score,

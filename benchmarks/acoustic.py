@@ -13,6 +13,8 @@ from benchmarks.bench import PLAIN, SAT, Bench, Figures, error_rates
 from benchmarks.commands import measure, stage_seconds, tedasr
 from benchmarks.engine_agreement import compare_engines
 from benchmarks.events import splice_events
+from tedasr.corpus.reading import read_corpus
+from tedasr.corpus.types import hours
 from tedasr.recipes.cache import build_once
 from tedasr.scoring.report import bootstrap
 
@@ -97,9 +99,17 @@ def mpe(bench: Bench, criterion: str) -> Figures:
 
 
 def network(bench: Bench, model: str) -> Figures:
-    """A whole run, cold for hybrid MLAN."""
+    """A whole run, cold for hybrid MLAN, and then the whole `decode` command on test."""
     measured, results = bench.train(model, f"model={model}", cold=model == "hybrid_mlan")
-    return {**error_rates(results), "minutes": measured.seconds / 60, "GB": measured.gigabytes}
+    test = bench.corpora.wav("clean-test")
+    decoded, _ = bench.run("decode", test, f"system={bench.out_of(model) / 'system'}")
+    speed = 3600 * hours(read_corpus(test).utterances) / decoded.seconds
+    return {
+        **error_rates(results),
+        "minutes": measured.seconds / 60,
+        "GB": measured.gigabytes,
+        "times real time": speed,
+    }
 
 
 def variant(bench: Bench, name: str) -> Figures:

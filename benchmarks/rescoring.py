@@ -18,7 +18,7 @@ SCTK_SETTINGS = list(product(("maxconf", "avgconf"), (0.0, 0.3, 0.6), (0.3, 0.5,
 
 def passes(bench: Bench) -> Figures:
     """The SAT GMM with every model of the books, and what each pass adds to `decode` on test."""
-    results = _with_books(bench, "passes")
+    results = _with_books(bench, "passes", *SAT)
     lm, seconds = results["lm"], dict[str, float]()
     for name, off in (("first pass", ("ngram", "rnn")), ("with the 4-gram", ("rnn",)), ("with every pass", ())):
         seconds[f"seconds, {name}"] = _decode(bench, "passes", "test", *(f"passes.{each}=false" for each in off))[1]
@@ -29,9 +29,14 @@ def passes(bench: Bench) -> Figures:
     return error_rates(results) | perplexities | others | seconds
 
 
+def mlan_passes(bench: Bench) -> Figures:
+    """The default system with every model of the books."""
+    return error_rates(_with_books(bench, "mlan_passes", "model=hybrid_mlan"))
+
+
 def words_alone(bench: Bench) -> Figures:
-    """The same, with a recurrent model that has no factors."""
-    results = _with_books(bench, "words_alone", "lm.rnn.factored=false")
+    """The SAT GMM, with a recurrent model that has no factors."""
+    results = _with_books(bench, "words_alone", *SAT, "lm.rnn.factored=false")
     return error_rates(results) | {"dev perplexity, rnn": results["lm"]["rnn"]["dev_perplexity"]}
 
 
@@ -78,7 +83,7 @@ def score(bench: Bench) -> Figures:
 
 
 def _with_books(bench: Bench, name: str, *settings: str) -> Any:
-    return bench.train(name, *SAT, "lm.arpa=null", f"lm.text={bench.corpora.books}", *settings)[1]
+    return bench.train(name, "lm.arpa=null", f"lm.text={bench.corpora.books}", *settings)[1]
 
 
 def _decode(bench: Bench, run: str, part: str, *settings: str, member: str = "") -> tuple[Path, float]:
