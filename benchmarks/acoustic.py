@@ -101,9 +101,8 @@ def mpe(bench: Bench, criterion: str) -> Figures:
 def network(bench: Bench, model: str) -> Figures:
     """A whole run, cold for hybrid MLAN, and then the whole `decode` command on test."""
     measured, results = bench.train(model, f"model={model}", cold=model == "hybrid_mlan")
-    test = bench.corpora.wav("clean-test")
-    decoded, _ = bench.run("decode", test, f"system={bench.out_of(model) / 'system'}")
-    speed = 3600 * hours(read_corpus(test).utterances) / decoded.seconds
+    _, seconds = bench.decode(model, "test")
+    speed = 3600 * hours(read_corpus(bench.corpora.wav("clean-test")).utterances) / seconds
     return {
         **error_rates(results),
         "minutes": measured.seconds / 60,

@@ -54,6 +54,12 @@ class Bench:
         shutil.rmtree(out := self.work / "timed", ignore_errors=True)
         return tedasr(command, out, f"audio={audio}", f"cache={self.work / 'cache'}", *settings)[0], out
 
+    def decode(self, name: str, part: str, *settings: str, member: str = "") -> tuple[Path, float]:
+        """A part of `clean`, by the system that a run saved: where the transcripts are, and the seconds taken."""
+        system, out = self.out_of(name) / "system" / member, self.work / f"decoded-{name}{member}-{part}"
+        measured, _ = tedasr("decode", out, f"system={system}", f"audio={self.corpora.wav(f'clean-{part}')}", *settings)
+        return out, measured.seconds
+
     def forget(self, *functions: str) -> None:
         """Remove some kinds of stage from the cache, so that they are timed."""
         for folder in [each for name in functions for each in self.work.glob(f"cache/stages/{name}-*/")]:

@@ -21,7 +21,7 @@ def passes(bench: Bench) -> Figures:
     results = _with_books(bench, "passes", *SAT)
     lm, seconds = results["lm"], dict[str, float]()
     for name, off in (("first pass", ("ngram", "rnn")), ("with the 4-gram", ("rnn",)), ("with every pass", ())):
-        seconds[f"seconds, {name}"] = _decode(bench, "passes", "test", *(f"passes.{each}=false" for each in off))[1]
+        seconds[f"seconds, {name}"] = bench.decode("passes", "test", *(f"passes.{each}=false" for each in off))[1]
     perplexities = {
         f"dev perplexity, {name}": (lm.get(name) or lm)["dev_perplexity"] for name in ("first", "ngram", "rnn")
     }
@@ -48,7 +48,7 @@ def rover(bench: Bench) -> Figures:
     }
     with bench.scratch() as folder:
         ctms = {
-            part: [_one_ctm(_decode(bench, "rover", part, member=n)[0], folder / f"{part}{n}.ctm") for n in "12"]
+            part: [_one_ctm(bench.decode("rover", part, member=n)[0], folder / f"{part}{n}.ctm") for n in "12"]
             for part in ("dev", "test")
         }
 
@@ -84,13 +84,6 @@ def score(bench: Bench) -> Figures:
 
 def _with_books(bench: Bench, name: str, *settings: str) -> Any:
     return bench.train(name, "lm.arpa=null", f"lm.text={bench.corpora.books}", *settings)[1]
-
-
-def _decode(bench: Bench, run: str, part: str, *settings: str, member: str = "") -> tuple[Path, float]:
-    system, out = bench.out_of(run) / "system" / member, bench.work / f"decoded-{run}{member}-{part}"
-    return out, tedasr("decode", out, f"system={system}", f"audio={bench.corpora.wav(f'clean-{part}')}", *settings)[
-        0
-    ].seconds
 
 
 def _one_ctm(folder: Path, path: Path) -> Path:
