@@ -32,16 +32,17 @@ class Scatter(NamedTuple):
 
     def state_covariances(self) -> torch.Tensor:
         scatters = self.squares - self._means()[:, :, None] * self.sums[:, None]
-        return (scatters + SMOOTHING_FRAMES * self.pooled_covariance()) / (self.counts + SMOOTHING_FRAMES)[
-            :, None, None
-        ]
+        smoothed = scatters + SMOOTHING_FRAMES * self.pooled_covariance()
+        return _ridged(smoothed / (self.counts + SMOOTHING_FRAMES)[:, None, None])
 
     def _means(self) -> torch.Tensor:
         return self.sums / self.counts.clamp(min=1e-10)[:, None]
 
 
 def _ridged(covariance: torch.Tensor) -> torch.Tensor:
-    return covariance + RIDGE * (covariance.diagonal().mean() + 1e-6) * torch.eye(len(covariance)).to(covariance)
+    """[..., n, n]"""
+    mean = covariance.diagonal(dim1=-2, dim2=-1).mean(-1)[..., None, None]
+    return covariance + RIDGE * (mean + 1e-6) * torch.eye(covariance.shape[-1]).to(covariance)
 
 
 def gather_scatter(

@@ -105,7 +105,7 @@ def tree(run: Run, folder: Path, aligned: Aligned, states: int, frames_per_state
     save_alignments(run, converted, Hmm.untrained(new), folder)
 
 
-@stage("train", version=2, spread=True)
+@stage("train", version=3, spread=True)
 def projection(run: Run, folder: Path, aligned: Aligned, options: FeatureOptions) -> None:
     """Learnt from speech alone. It writes the step, and the whole chain that ends with it."""
     classes, shards = aligned.hmm().tree, aligned.shards()

@@ -55,7 +55,9 @@ def test_hlda_undoes_the_mixing_and_its_objective_does_not_fall(device, nuisance
     torch.testing.assert_close(step(frames).values.var(0), torch.ones(3, device=device), atol=1e-3, rtol=0)
 
 
-def test_a_singular_covariance_gives_a_finite_projection(device):
+@pytest.mark.parametrize("seed", range(10))  # rounding decides whether a variance falls below zero
+def test_a_singular_covariance_gives_a_finite_projection(device, seed):
+    torch.manual_seed(seed)
     frames, states, _ = mixed(device)
     x = 30 * frames.values
     singular = frames.with_values(torch.cat([x, x[:, :1] + x[:, 1:2], torch.zeros_like(x[:, :1])], dim=1))
