@@ -44,7 +44,7 @@ class SequenceOptions:
     averaging: float = 0.35  # after lattice-free MMI, the share of the weights from before it
     boost: float = 0.1  # for MMI
     epochs: int = 2
-    rate: float = 0.00003
+    rate: float = 0.00001
     smoothing: float = 0.1  # the weight of cross-entropy, which keeps the states outside the lattices in their places
     lattices: DecodeOptions = field(default_factory=lambda: DecodeOptions(0.1, 10.0, 5.0, 2000))
 
@@ -82,12 +82,14 @@ class SequenceTraining(LightningModule):
         examples: Sequence[Example],
         options: SequenceOptions,
         regularisation: RegularisationOptions,
+        acoustic_dim: int,
         judge: Callable[[Network], float],
     ) -> None:
         super().__init__()
         self.network, self.tree, self.examples, self.options, self.judge = network, tree, examples, options, judge
         network.eval()  # a few utterances are too few to normalise by
         self.regulariser, self.least_errors = Regulariser(regularisation), math.inf
+        self.acoustic_dim = acoustic_dim
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.options.rate, fused=True)
@@ -102,8 +104,9 @@ class SequenceTraining(LightningModule):
             self.options.lattices.acoustic_scale,
         )
         frames = Frames.pack([each.frames for each in examples]).to(self.device)
+        windows = torch.cat(list(frames.all_windows(network.context, network.stride)))
         with self.regulariser.dropping(network):
-            logs = network(torch.cat(list(frames.all_windows(network.context, network.stride)))).float().log_softmax(1)
+            logs = network(self.regulariser.damaged(windows, self.acoustic_dim)).float().log_softmax(1)
         scores = frames.with_values((logs.detach() - network.log_priors).cpu())
 
         def gradient(pair: tuple[Example, torch.Tensor]) -> tuple[StatePosteriors, float]:

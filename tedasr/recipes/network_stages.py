@@ -117,7 +117,7 @@ def _train(
     _save(run, network, folder / NETWORK)
 
 
-@stage("train", version=3, spread=True)
+@stage("train", version=4, spread=True)
 def sequence_training(
     run: Run,
     folder: Path,
@@ -126,6 +126,7 @@ def sequence_training(
     lattices: Artifact,
     options: SequenceOptions,
     regularisation: RegularisationOptions,
+    acoustic_dim: int,
     dev: Trial,
     precision: Precision,
 ) -> None:
@@ -137,7 +138,13 @@ def sequence_training(
         if path[0] != UNALIGNED
     ]
     module = SequenceTraining(
-        network, aligned.hmm().tree, examples, options, regularisation, lambda now: judge(now.for_inference(run.device))
+        network,
+        aligned.hmm().tree,
+        examples,
+        options,
+        regularisation,
+        acoustic_dim,
+        lambda now: judge(now.for_inference(run.device)),
     )
     fit(run, module, options.epochs, precision=precision)
     network.load_state_dict(module.best_weights)
