@@ -176,8 +176,7 @@ class NetworkRecipe:
             gmm.run, "mpe_lattices", aligned, start, files[USAGE], gmm.setup, config.sequence.lattices
         )
         dev = Trial(gmm.with_graph(files), gmm.settings, gmm.inputs.dev, gmm.setup.engine)
-        options = config.sequence, config.training.regularisation, self._lesson(copies).acoustic_dim
-        return sequence_training(gmm.run, "mpe", aligned, start, lattices, *options, dev, self._precision) / NETWORK
+        return sequence_training(gmm.run, "mpe", self._lesson(copies), start, lattices, config.sequence, dev) / NETWORK
 
     @property
     def _precision(self) -> Precision:

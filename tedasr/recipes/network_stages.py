@@ -16,7 +16,6 @@ from tedasr.neural.cross_entropy import CrossEntropyOptions, CrossEntropyTrainin
 from tedasr.neural.lattice_free import RUN, LatticeFreeOptions, LatticeFreeTraining, StateBigram
 from tedasr.neural.network import Bottleneck, Network, Units
 from tedasr.neural.rbm import RbmOptions, stacked_rbms
-from tedasr.neural.regularisation import RegularisationOptions
 from tedasr.neural.sequence import Example, SequenceOptions, SequenceTraining
 from tedasr.recipes.alignment_stages import Aligned
 from tedasr.recipes.cache import Artifact, File
@@ -119,18 +118,10 @@ def _train(
 
 @stage("train", version=4, spread=True)
 def sequence_training(
-    run: Run,
-    folder: Path,
-    aligned: Aligned,
-    start: File,
-    lattices: Artifact,
-    options: SequenceOptions,
-    regularisation: RegularisationOptions,
-    acoustic_dim: int,
-    dev: Trial,
-    precision: Precision,
+    run: Run, folder: Path, lesson: Lesson, start: File, lattices: Artifact, options: SequenceOptions, dev: Trial
 ) -> None:
-    network, judge = load_network(start.path), dev.judge(run)
+    """On the lesson's original alone, which the lattices are of."""
+    network, judge, aligned = load_network(start.path), dev.judge(run), lesson.copies[0]
     examples = [
         Example(frames, path, partial(load_lattice, lattices, number, index))
         for number, (shard, paths) in enumerate(aligned.shards())
@@ -142,11 +133,11 @@ def sequence_training(
         aligned.hmm().tree,
         examples,
         options,
-        regularisation,
-        acoustic_dim,
+        lesson.options.regularisation,
+        lesson.acoustic_dim,
         lambda now: judge(now.for_inference(run.device)),
     )
-    fit(run, module, options.epochs, precision=precision)
+    fit(run, module, options.epochs, precision=lesson.precision)
     network.load_state_dict(module.best_weights)
     _save(run, network, folder / NETWORK)
 
